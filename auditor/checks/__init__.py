@@ -1,0 +1,1 @@
+"""One file a check, and the working model that tells causes from symptoms."""

@@ -1,0 +1,31 @@
+"""What is asked of a source, and what reading it gives."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+from auditor.data.frame import Kind
+from auditor.data.parts import Parts
+
+
+@dataclass(frozen=True)
+class Request:
+    """The columns a config uses, as it spells them, and what it uses them for."""
+
+    columns: tuple[str, ...]
+    everything: bool = False  # the formula has a `.`: also read the other columns, bar an unnamed index
+    optional: frozenset[str] = frozenset()  # may be absent from the source
+    numeric: frozenset[str] = frozenset()  # used in arithmetic, so a word in one is an error
+    factors: frozenset[str] = frozenset()  # named in C() or compared with text: words may mix with numbers
+    text: frozenset[str] = frozenset()  # known to be text from an earlier fit, whatever they look like here
+    identifiers: frozenset[str] = frozenset()  # `id`, `group`: read as text unless a float holds them exactly
+    order: str | None = None  # must come out as a number or a date
+
+
+@dataclass(frozen=True)
+class Loaded:
+    parts: Parts  # in the source's order, rows numbered from 1
+    sizes: tuple[int, ...]  # rows in each part
+    kinds: Mapping[str, Kind]  # of the columns read, in the source's order
+    source: str  # for the report; never holds a password
+    sha256: Callable[[], str]  # of the whole source, whichever columns were read; cached
+    assumptions: tuple[str, ...]  # sentences for the report

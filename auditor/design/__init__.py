@@ -1,0 +1,1 @@
+"""Turns a formula and rows into a design matrix."""

@@ -1,0 +1,1 @@
+"""Estimators, the fitted model and the statistics that need every row."""

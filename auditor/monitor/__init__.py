@@ -1,0 +1,1 @@
+"""Waivers, the gate, history and comparison."""

@@ -1,0 +1,1 @@
+"""Renders an audit. Decides no verdict and computes no statistic."""

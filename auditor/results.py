@@ -187,6 +187,7 @@ class Gate:
     passed: bool
     fail_on: str
     reasons: tuple[str, ...] = ()
+    failing: tuple[str, ...] = ()  # the checks that fail the gate
 
 
 @dataclass(frozen=True)

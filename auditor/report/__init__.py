@@ -1,1 +1,7 @@
-"""Renders an audit. Decides no verdict and computes no statistic."""
+"""Renders the record of an audit. Nothing here computes a statistic or decides a verdict."""
+
+from collections.abc import Collection
+
+
+def warm_up(formats: Collection[str]) -> None:
+    """Start loading what `formats` need, while the audit runs."""

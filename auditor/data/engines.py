@@ -1,0 +1,37 @@
+"""Where parts are kept and scanned: in this process, or on a Dask cluster."""
+
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import AbstractContextManager
+from typing import Any, Literal, Protocol, TypeVar
+
+from auditor.config.schema import DaskEngine
+from auditor.data.frame import Frame
+from auditor.data.parts import Parts
+
+T = TypeVar("T")
+
+
+class Engine(Protocol):
+    @property
+    def remote(self) -> bool:
+        """Whether the work is done by other processes, so that it has to pickle."""
+
+    def run(self, jobs: Sequence[Callable[[], T]]) -> list[T]:
+        """The jobs' results, worked out where the data is."""
+
+    def start(self, job: Callable[[], T]) -> Callable[[], T]:
+        """Begin `job` in the background. The function returned waits for its result."""
+
+    def keep(self, jobs: Iterable[Callable[[], tuple[Frame, T]]]) -> tuple[Parts, list[T]]:
+        """Keep each job's frame as a part, and hand back what the job says about it."""
+
+    def rework(
+        self, parts: Parts, function: Callable[..., tuple[Frame, T]], *each: Sequence[Any]
+    ) -> tuple[Parts, list[T]]:
+        """As `keep`, for `function(frame, *arguments)` on kept parts, which it uses up."""
+
+
+def open_engine(choice: Literal["local"] | DaskEngine = "local") -> AbstractContextManager[Engine]:
+    from auditor.data.local import open_local
+
+    return open_local()

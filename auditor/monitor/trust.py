@@ -1,0 +1,96 @@
+"""What the model can be relied on for, and the sentence that says so."""
+
+from collections.abc import Iterable, Mapping, Sequence
+
+from auditor.config import Config
+from auditor.results import SEVERITY, Check, Trust, Use
+from auditor.wording import listed
+
+_USES: dict[Use, str] = {
+    "coefficients": "reading coefficients",
+    "inference": "intervals and p-values",
+    "prediction": "prediction",
+}
+
+_FAULTS = {
+    "nonlinearity": "a missed curve or interaction",
+    "heteroscedasticity": "unequal error spread",
+    "autocorrelation": "correlated errors",
+    "outliers": "outliers",
+    "leverage": "influential rows",
+    "collinearity": "overlapping predictors",
+    "normality": "errors that are not normal",
+    "specification": "a flaw in how it is set up",
+    "stability": "a relationship that changes over time",
+    "stationarity": "trending series",
+    "performance": "poor accuracy on new data",
+    "drift": "a shift in the data",
+}
+
+
+def trust(checks: Mapping[str, Check], config: Config) -> tuple[Trust, ...]:
+    return tuple(_answer(use, checks, needed) for use, needed in _evidence_needed(config).items())
+
+
+def _evidence_needed(config: Config) -> dict[Use, list[str]]:
+    """The checks that must have run before each use gets a yes."""
+    given = config.frozen is not None or config.coefficients is not None
+    shape = ["nonlinearity", "outliers", "leverage", "specification"]
+    shape += ["stability", "stationarity"] if config.order else []
+    on_new_data = ["performance", "drift"] if given else ["performance"] if config.holdout else []
+    return {
+        "coefficients": [*shape, "collinearity"],
+        "inference": [*shape, "heteroscedasticity", "autocorrelation"],
+        "prediction": on_new_data if given else [*shape, *on_new_data],
+    }
+
+
+def _answer(use: Use, checks: Mapping[str, Check], needed: Sequence[str]) -> Trust:
+    faults = _worst_first(
+        check for check in checks.values() if check.flagged and (use in check.harms if check.harms else True)
+    )
+    names = tuple(check.name for check in faults)
+    needed = [name for name in needed if name not in checks or checks[name].applicable]
+    unseen = tuple(name for name in needed if name not in checks or checks[name].status == "skipped")
+    found = f"Affected by {_named(faults)}."
+    if waived := [check.name for check in faults if check.waived]:
+        found += f" The waiver of {listed(waived)} accepts this but does not remove it."
+    gap = f"Not assessed: {listed(unseen, 8)}."
+    if faults and faults[0].status == "fail":
+        return Trust(use, "no", found, names)
+    if unseen and 2 * len(unseen) >= len(needed):
+        return Trust(use, "unknown", f"{found} {gap}" if faults else gap, names + unseen)
+    if faults:
+        return Trust(use, "with care", f"{found} {gap}" if unseen else found, names + unseen)
+    if unseen:
+        return Trust(use, "with care", f"The checks that ran found nothing against it. {gap}", unseen)
+    return Trust(use, "yes", "No check found a fault that matters for this.")
+
+
+def headline(checks: Mapping[str, Check], answers: Sequence[Trust]) -> str:
+    faults = _worst_first(check for check in checks.values() if check.flagged)
+    waived = " (waived)" if all(check.waived for check in faults) else ""
+
+    def uses(*wanted: str) -> str:
+        names = [_USES[answer.use] for answer in answers if answer.answer in wanted]
+        return "any use" if len(names) == len(_USES) else " or for ".join(names)
+
+    if unsafe := uses("no"):
+        failed = [check for check in faults if check.status == "fail"]
+        return f"This model cannot be trusted for {unsafe}, because of {_named(failed)}{waived}."
+    if unknown := uses("unknown"):
+        also = f", and the rest found {_named(faults)}{waived}" if faults else ""
+        return f"Too few checks could run to vouch for this model for {unknown}{also}."
+    if faults:
+        return f"This model needs care, because of {_named(faults)}{waived}."
+    if unseen := list(dict.fromkeys(name for answer in answers for name in answer.checks)):
+        return f"The audit found no fault that matters, but could not assess {listed(unseen)}."
+    return "The audit found no fault that matters in this model."
+
+
+def _worst_first(checks: Iterable[Check]) -> list[Check]:
+    return sorted(checks, key=lambda check: (-SEVERITY[check.status], -check.size))
+
+
+def _named(faults: Sequence[Check]) -> str:
+    return listed((_FAULTS.get(check.name, check.name) for check in faults), 4)

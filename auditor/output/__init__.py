@@ -1,0 +1,1 @@
+"""Writes an audit to its folder."""

@@ -1,0 +1,96 @@
+"""Each remedy as a config that runs from where it is written."""
+
+import io
+import os
+import re
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+from ruamel.yaml import YAML
+
+from auditor.config import Config
+from auditor.data.secrets import without_password
+from auditor.results import Remedy, plain
+
+_SQLITE = re.compile(r"(sqlite(?:\+\w+)?:///)([^/$:].*)")
+
+
+def remedy_files(
+    remedies: Sequence[Remedy], config: Config, out: Path, is_taken: Callable[[str], bool]
+) -> dict[str, bytes]:
+    files: dict[str, bytes] = {}
+    for remedy in sorted(remedies, key=lambda remedy: not remedy.recommended):
+        if not remedy.changes:
+            continue
+        stem = "recommended" if remedy.recommended else _slug(remedy.title)
+        name, copies = f"remedies/{stem}.yaml", 1
+        while name in files or is_taken(name):
+            copies += 1
+            name = f"remedies/{stem}-{copies}.yaml"
+        files[name] = _remedy_file(remedy, config, out / "remedies").encode(errors="replace")
+    return files
+
+
+def _slug(title: str) -> str:
+    return "-".join(re.findall(r"[a-z0-9]+", title.lower()))[:60].strip("-") or "remedy"
+
+
+def _remedy_file(remedy: Remedy, config: Config, home: Path) -> str:
+    values = config.changed(plain(remedy.changes)).model_dump(mode="json", exclude_defaults=True)
+    notes = [remedy.title, remedy.outcome, remedy.caveat]
+    # Without `report.dir` it writes to a folder of its own, and so leaves this audit's report alone.
+    values.get("report", {}).pop("dir", None)
+    for holder, key in ((values, "frozen"), (values, "baseline"), (values.get("report", {}), "template")):
+        if key in holder:
+            holder[key] = _moved(holder[key], config.folder, home)
+    for holder, key in ((values, "data"), (values, "predict"), (values.get("holdout", {}), "data")):
+        if key in holder:
+            holder[key] = _moved_source(holder[key], key, config.folder, home, notes)
+            if not holder[key]:
+                del holder[key]
+    if isinstance(engine := values.get("engine"), dict):
+        engine["dask"] = without_password(engine["dask"])
+    if set(values.get("covariance", ())) == {"type"}:
+        values["covariance"] = values["covariance"]["type"]
+    comments = "".join(f"# {_one_line(note)}\n" for note in notes if note)
+    return comments + as_yaml({key: value for key, value in values.items() if value != {}})
+
+
+def _moved_source(spec: dict[str, Any], key: str, folder: Path, home: Path, notes: list[str]) -> Any:
+    where = "path" if "path" in spec else "url"
+    if where not in spec:
+        notes.append(f"'{key}' was a table in memory. Save it to a file and name that under '{key}'.")
+        return None
+    if (shown := without_password(spec[where])) != spec[where]:
+        variable = f"AUDIT_{key.upper()}_URL"
+        notes.append(f"The password is not copied. Set {variable} to {shown} with the password in it.")
+        spec[where] = f"${{{variable}}}"
+    elif where == "path":
+        spec["path"] = _moved(spec["path"], folder, home)
+    elif database := _SQLITE.fullmatch(spec["url"]):
+        spec["url"] = database[1] + _moved(database[2], folder, home)
+    return spec["path"] if set(spec) == {"path"} else spec
+
+
+def _moved(path: str, folder: Path, home: Path) -> str:
+    """`path`, which starts at `folder`, as seen from `home`: relative if they would move together."""
+    if "://" in path or path.startswith(("~", "${")) or Path(path).is_absolute():
+        return path
+    folder, home = folder.resolve(), home.resolve()
+    start = Path(os.path.relpath(folder, home)) if home.is_relative_to(folder) else folder
+    return (start / path).as_posix()
+
+
+def _one_line(text: str) -> str:
+    return "".join(character if character.isprintable() else " " for character in text)
+
+
+def as_yaml(values: dict[str, Any]) -> str:
+    writer = YAML(typ="safe", pure=True)
+    writer.width = 1_000_000
+    writer.default_flow_style = False
+    writer.representer.sort_base_mapping_type_on_output = False
+    text = io.StringIO()
+    writer.dump(values, text)
+    return text.getvalue()

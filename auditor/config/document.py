@@ -20,6 +20,8 @@ MAX_BYTES = 500_000
 MAX_VALUES = 20_000  # counted after aliases are expanded
 MAX_DEPTH = 20
 
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+
 KeyPath = tuple[str | int, ...]
 
 
@@ -39,7 +41,9 @@ class Document:
 def parse(raw: bytes, name: str) -> Document:
     if len(raw) > MAX_BYTES:
         raise AuditError(f"{name} is over {MAX_BYTES:,} bytes, the limit for a config. Is it the data file?")
-    decoded = from_bytes(raw, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10).best()
+    # The first that fits wins: a config is too short to guess from, and its `encoding` key is the data's.
+    readings = from_bytes(raw, cp_isolation=_ENCODINGS, threshold=100, preemptive_behaviour=False)
+    decoded = min(readings, key=lambda reading: _ENCODINGS.index(reading.encoding), default=None)
     if decoded is None:
         raise AuditError(f"{name} is not text. Save the config as UTF-8.")
     text = str(decoded)

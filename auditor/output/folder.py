@@ -97,7 +97,7 @@ class Folder:
         with self._staging() as stage:
             steps = [(MANIFEST, _listing(either, complete=False)), *files.items(), *(ledgers or {}).items()]
             steps.append((MANIFEST, _listing(kept | now, complete=True)))
-            staged = [
+            notice, *staged = [
                 (_written(stage / str(i), content, like=self.path / name), self.path / name)
                 for i, (name, content) in enumerate(steps)
             ]
@@ -105,6 +105,7 @@ class Folder:
                 target.parent.mkdir(exist_ok=True)
             # All is on disk by now. What is left takes no space and very little time.
             with _uninterrupted():
+                notice[0].replace(notice[1])
                 for name in going:
                     if name in edited:
                         self._set_aside(name)

@@ -1,0 +1,64 @@
+"""Audits a model that another library fitted. The audited coefficients are always that model's own."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+
+from auditor.api.fitted.from_sklearn import sklearn_model
+from auditor.api.fitted.from_statsmodels import statsmodels_model
+from auditor.api.fitted.linear import LinearModel
+from auditor.api.result import Result, audited
+from auditor.api.tables import config_of
+from auditor.errors import AuditError
+from auditor.wording import listed
+
+_SET_BY_THE_MODEL = ("formula", "frozen", "coefficients", "estimator", "holdout")
+
+
+def audit_fitted(model: Any, response: Any, keys: Mapping[str, Any]) -> Result:
+    keys = {key: value for key, value in keys.items() if value is not None}
+    if clashes := [f"'{key}'" for key in _SET_BY_THE_MODEL if key in keys]:
+        raise AuditError(f"'model' is fitted already, so {listed(clashes)} cannot go with it. Keep one.")
+    linear = _described(model, response, keys)
+    keys |= linear.keys
+
+    if linear.least_squares:
+        # The user's formula comes first: its terms tell the checks which columns belong together.
+        if linear.as_written is not None:
+            with suppress(AuditError):
+                result = audited(config_of(keys | linear.as_written))
+                if _reproduces(result, linear):
+                    return result
+        result = audited(config_of(keys | {"data": linear.table, "formula": linear.formula}))
+        if _reproduces(result, linear):
+            return result
+    # Penalised, fitted to other rows, or one of many equal solutions: score it as it stands.
+    given = {"data": linear.table, "formula": linear.formula, "coefficients": linear.coefficients}
+    return audited(config_of(keys | given))
+
+
+def _described(model: Any, response: Any, keys: Mapping[str, Any]) -> LinearModel:
+    libraries = {kind.__module__.partition(".")[0] for kind in type(model).__mro__}
+    if "statsmodels" in libraries:
+        if response is not None:
+            raise AuditError("A statsmodels result holds its own response. Remove 'response'.")
+        return statsmodels_model(model, keys)
+    if "sklearn" in libraries:
+        return sklearn_model(model, response, keys)
+    raise AuditError(
+        f"'model' is a {type(model).__name__}. Pass a fitted statsmodels OLS or WLS result or a scikit-learn "
+        "linear model. For a model.json use 'frozen'; for any other linear model, 'coefficients'."
+    )
+
+
+def _reproduces(result: Result, linear: LinearModel) -> bool:
+    """Names and order differ between libraries, so the estimates are matched by size."""
+    fitted = sorted((c.estimate, c.se or 0) for c in result.model.coefficients if c.estimate is not None)
+    own = np.sort(list(linear.coefficients.values()))
+    if len(fitted) != len(own):
+        return False
+    estimates, errors = np.transpose(fitted)
+    slack = 1e-3 * errors + 1e-9 * np.abs(own) + 1e-14 * np.abs(own).max()
+    return bool(np.all(np.abs(estimates - own) <= slack))

@@ -1,0 +1,40 @@
+"""A fitted linear model in terms that a config can state."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+
+@dataclass(frozen=True)
+class LinearModel:
+    table: Any  # holds the response and each of the design's columns
+    response: str
+    slopes: Mapping[str, float]
+    intercept: float | None
+    least_squares: bool  # so that fitting it again should give the same coefficients
+    keys: Mapping[str, Any] = field(default_factory=dict)  # its weights and covariance
+    as_written: dict[str, Any] | None = None  # `data` and `formula`, where it was fitted from a formula
+
+    @property
+    def formula(self) -> str:
+        return formula_of(quoted(self.response), list(map(quoted, self.slopes)), self.intercept is not None)
+
+    @property
+    def coefficients(self) -> dict[str, float]:
+        return ({} if self.intercept is None else {"Intercept": self.intercept}) | {**self.slopes}
+
+
+def formula_of(response: str, terms: Sequence[str], intercept: bool) -> str:
+    return f"{response} ~ {' + '.join(terms or ['1'] if intercept else ['0', *terms])}"
+
+
+def quoted(name: str) -> str:
+    return name if name.isidentifier() and name not in ("and", "or", "not") else f"`{name}`"
+
+
+def unused(name: object, taken: Collection[str]) -> str:
+    """A column name that a formula can hold and that clashes with no other."""
+    text = str(name).replace("`", "'").strip() or "x"
+    while text in taken or text == "Intercept":
+        text += "_"
+    return text

@@ -12,8 +12,9 @@ from auditor.config import Config
 from auditor.config.document import Document
 from auditor.config.reader import build_config, read_document
 from auditor.errors import AuditError
-from auditor.output.destination import Destination, PdfMissing, Saved, located
+from auditor.output.destination import Destination, PdfMissing, Saved
 from auditor.output.failure import describe_failure, write_failure
+from auditor.output.inputs import located
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,8 @@ from auditor.config.document import Document
 from auditor.config.reader import build_config
 from auditor.monitor.compare import changes
 from auditor.monitor.snapshot import Snapshot, read_snapshot
-from auditor.output.destination import Destination, Saved, located, snapshot_of
+from auditor.output.destination import Destination, Saved, snapshot_of
+from auditor.output.inputs import located
 from auditor.results import UNSTORED, Audit
 
 

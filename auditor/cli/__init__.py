@@ -140,6 +140,13 @@ def _tune_process() -> None:
     gc.set_threshold(50_000, 20, 100)
     # OpenBLAS's idle threads otherwise spin, on the core that is loading the drawing libraries.
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "16")
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    signal.signal(signal.SIGTERM, _stop)
+    if signal.getsignal(signal.SIGINT) is not signal.SIG_IGN:
+        signal.signal(signal.SIGINT, _stop)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
+
+
+def _stop(number: int, frame: object) -> NoReturn:
+    signal.signal(number, signal.SIG_DFL)  # a second request ends the process at once
+    raise KeyboardInterrupt

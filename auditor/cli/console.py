@@ -39,6 +39,6 @@ def wants_colour() -> bool:
 def _write(text: str, stream: TextIO) -> None:
     try:
         print(text, file=stream, flush=True)
-    except BrokenPipeError:
-        # A reader such as `head` has seen enough. That changes neither the work nor the exit code.
+    except OSError:
+        # A reader such as `head` has seen enough, or the log is full. The exit code stands.
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())

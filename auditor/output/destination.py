@@ -1,6 +1,5 @@
 """Where one config's outputs go, and the writing of a finished or a failed run."""
 
-import os
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -8,9 +7,10 @@ from auditor.config import Config
 from auditor.errors import AuditError
 from auditor.monitor.compare import changes
 from auditor.monitor.history import History
-from auditor.monitor.snapshot import Snapshot, result_file
+from auditor.monitor.snapshot import Snapshot
 from auditor.output.folder import Folder
 from auditor.output.formats import FILE_NAMES, FLAGGED_ROWS, HISTORY, MODEL, PREDICTIONS, rendered
+from auditor.output.inputs import input_files, refuse_feedback
 from auditor.output.remedy_files import remedy_files
 from auditor.results import Audit, Section
 
@@ -28,9 +28,10 @@ class Saved:
 
 class Destination:
     def __init__(self, path: Path, config: Config, config_file: Path | None = None) -> None:
+        refuse_feedback(path, config)
         self._config = config
         self._formats = config.report.formats
-        self._folder = Folder(path, [*_input_files(config), *filter(None, [config_file])])
+        self._folder = Folder(path, [*input_files(config), *filter(None, [config_file])])
 
     def refuse_clashes(self) -> None:
         """Fail now, before the audit's work, where writing would fail later."""
@@ -62,14 +63,3 @@ class Destination:
 
 def snapshot_of(audit: Audit) -> Snapshot:
     return Snapshot.model_validate(replace(audit, remedies=(), sections=(), predictions=()).to_dict())
-
-
-def located(path: str, folder: Path) -> Path:
-    return folder / os.path.expanduser(path)  # noqa: PTH111 (Path.expanduser refuses ~$book.xlsx)
-
-
-def _input_files(config: Config) -> list[Path]:
-    files = [located(spec.path, config.folder) for spec in config.sources() if spec.path]
-    files += [located(config.frozen, config.folder)] if config.frozen else []
-    files += [result_file(located(config.baseline, config.folder))] if config.baseline else []
-    return files

@@ -1,5 +1,6 @@
 """Each remedy as a config that runs from where it is written."""
 
+import glob
 import io
 import os
 import re
@@ -13,7 +14,7 @@ from auditor.config import Config
 from auditor.data.secrets import without_password
 from auditor.results import Remedy, plain
 
-_SQLITE = re.compile(r"(sqlite(?:\+\w+)?:///)([^/$:].*)")
+_SQLITE = re.compile(r"(sqlite(?:\+\w+)?:///(?:file:)?+)([^/$:?][^?]*)(.*)")
 
 
 def remedy_files(
@@ -69,17 +70,18 @@ def _moved_source(spec: dict[str, Any], key: str, folder: Path, home: Path, note
     elif where == "path":
         spec["path"] = _moved(spec["path"], folder, home)
     elif database := _SQLITE.fullmatch(spec["url"]):
-        spec["url"] = database[1] + _moved(database[2], folder, home)
+        spec["url"] = database[1] + _moved(database[2], folder, home) + database[3]
     return spec["path"] if set(spec) == {"path"} else spec
 
 
 def _moved(path: str, folder: Path, home: Path) -> str:
     """`path`, which starts at `folder`, as seen from `home`: relative if they would move together."""
-    if "://" in path or path.startswith(("~", "${")) or Path(path).is_absolute():
+    if "://" in path or path.startswith("~") or Path(path).is_absolute():
         return path
     folder, home = folder.resolve(), home.resolve()
     start = Path(os.path.relpath(folder, home)) if home.is_relative_to(folder) else folder
-    return (start / path).as_posix()
+    is_glob = not (folder / path).exists()
+    return Path(glob.escape(str(start)) if is_glob else start, path).as_posix()
 
 
 def _one_line(text: str) -> str:

@@ -5,3 +5,7 @@ from collections.abc import Collection
 
 def warm_up(formats: Collection[str]) -> None:
     """Start loading what `formats` need, while the audit runs."""
+    if "pdf" in formats:
+        from auditor.report.press import PRESS
+
+        PRESS.start()

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from html import escape
 
-from auditor.results import Audit
+from auditor.report.outline import USES, Outline
+from auditor.results import SEVERITY, Audit
 
 
 @dataclass(frozen=True)
@@ -16,4 +16,18 @@ class IndexEntry:
 
 
 def render_index(entries: Sequence[IndexEntry]) -> str:
-    return "".join(f"<p>{escape(entry.name)}</p>" for entry in entries)
+    """Those that could not run come first, then those that failed their gate, then the rest by status."""
+    from auditor.report.templating import render
+
+    audits = [entry.audit for entry in entries if entry.audit]
+    return render(
+        "index.html.j2",
+        entries=[(entry, entry.audit and Outline(entry.audit)) for entry in sorted(entries, key=_urgency)],
+        broken=len(entries) - len(audits),
+        failed=sum(not audit.gate.passed for audit in audits),
+        uses=USES,
+    )
+
+
+def _urgency(entry: IndexEntry) -> tuple[int, int]:
+    return (1 + entry.audit.gate.passed, -SEVERITY[entry.audit.status]) if entry.audit else (0, 0)

@@ -1,0 +1,62 @@
+"""A correlation matrix, as its lower triangle."""
+
+import math
+
+from auditor.plots import Correlations
+from auditor.report.figures.drawing import LINE_HEIGHT, Box, Drawing, Pen
+from auditor.report.figures.frame import Key, draw_legend, write_centred
+from auditor.report.figures.lettering import fitted, text_width
+
+_MOST_NAMES = 14
+_SHADES = 5
+
+
+def draw_matrix(layer: Correlations, width: float) -> Drawing:
+    drawing = Drawing(width)
+    names = layer.names[:_MOST_NAMES]
+    count = max(len(names), 1)
+    if len(names) < len(layer.names):
+        drawing.omitted = f"The first {len(names)} of {len(layer.names):,} are drawn."
+    top = draw_legend(drawing, (Key(_text(r, 1), "area", _pen(r)) for r in (-1, -0.6, 0, 0.6, 1))) + 2
+
+    widest = min(max(map(text_width, names), default=0), 0.42 * width)
+    numbered = widest + 4 > min((width - widest - 8) / count, 64)
+    left = widest + (24 if numbered else 8)
+    across, down = min((width - left) / count, 64), max(14, min(34, 165 / count))
+
+    cells: dict[Pen, str] = {}
+    pairs = []
+    for row, name in enumerate(names):
+        y = top + row * down
+        text = fitted(name, widest)
+        drawing.write(left - 6, y + down / 2, f"{text}  {row + 1}" if numbered else text, "end", "ink")
+        foot = str(row + 1) if numbered else text
+        write_centred(drawing, left + (row + 0.5) * across, top + count * down + 8, foot, "ink")
+        for column in range(row + 1):
+            if math.isnan(r := float(layer.matrix[row, column])):
+                continue
+            x = left + column * across
+            pen = _pen(r if column < row else 0)
+            cells[pen] = cells.get(pen, "") + Box(x, y, x + across - 1, y + down - 1).path
+            if column < row:
+                pairs.append((abs(r), f"{names[column]} with {name}, {_text(r, 2)}"))
+                # Where there is no room for the figure, the sign still shows without colour.
+                text = _text(r, 2) if across >= 31 else "" if abs(r) < 0.3 else "+" if r > 0 else "−"
+                colour = "paper" if pen.opacity > 0.7 else "ink"
+                drawing.write(x + across / 2, y + down / 2, text, "middle", colour)
+    for pen, path in cells.items():
+        drawing.add(path, pen)
+    drawing.height = round(top + count * down + LINE_HEIGHT + 4)
+    drawing.description = f"The strongest correlation is {max(pairs)[1]}." if pairs else ""
+    return drawing
+
+
+def _pen(r: float) -> Pen:
+    shade = round(min(abs(r), 1) * _SHADES) / _SHADES
+    return (
+        Pen("model" if r > 0 else "flag", opacity=round(shade**1.3, 2)) if shade else Pen("grid", opacity=0.6)
+    )
+
+
+def _text(r: float, decimals: int) -> str:
+    return f"{r:z.{decimals}f}".replace("-", "−")

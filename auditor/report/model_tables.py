@@ -1,0 +1,123 @@
+"""The model's own figures, as tables."""
+
+from collections.abc import Sequence
+
+from auditor.report.cells import cell_text
+from auditor.results import Cell, CellKind, ModelSummary, Prediction, Table
+from auditor.wording import listed, number, p_clause, percent
+
+_ESTIMATORS = {"ols": "least squares", "huber": "Huber’s robust estimator", "ar1": "GLS with AR(1) errors"}
+_MOST_INPUTS = 3
+
+
+def estimation(model: ModelSummary) -> str:
+    """How the model was fitted, as a sentence."""
+    if model.frozen:
+        return "Scored as it was given, not fitted to this data."
+    method = _ESTIMATORS.get(model.estimator, model.estimator)
+    method += f" (ρ = {number(model.rho, 2)})" if model.rho is not None else ""
+    method += f", weighted by {model.weights}" if model.weights else ""
+    return f"Fitted by {method}, with {model.covariance} standard errors."
+
+
+def fit_figures(model: ModelSummary) -> list[tuple[str, str]]:
+    """A label and a value for each figure that the model has."""
+    share = f" ({percent(model.rse_share)} of the mean)" if model.rse_share is not None else ""
+    test = f" ({p_clause(model.f_p)})" if model.f_p is not None else ""
+    figures = [
+        ("R²", model.r2, ""),
+        ("Adjusted R²", model.adj_r2, ""),
+        ("RSE", model.rse, share),
+        ("F", model.f, test),
+        ("Residual df", model.df_resid, ""),
+        ("AIC", model.aic, ""),
+        ("BIC", model.bic, ""),
+    ]
+    return [(name, cell_text(value, "number") + more) for name, value, more in figures if value is not None]
+
+
+def coefficient_table(model: ModelSummary, most: int) -> Table:
+    """In the formula's order, unless it will be cut: then the clearest effects come first."""
+    coefficients = list(model.coefficients)
+    notes = [estimation(model)]
+    if len(coefficients) > most:
+        coefficients.sort(key=lambda c: -abs(c.t or 0))
+        notes.append("Ranked by the size of t.")
+    if model.aliased:
+        notes.append(f"Aliased with other columns, and so not estimated: {listed(model.aliased)}.")
+    columns: tuple[tuple[str, CellKind], ...] = (
+        ("Coefficient", "code"),
+        ("Estimate", "number"),
+        ("Standard error", "number"),
+        ("95% interval", "number"),
+        ("t", "number"),
+        ("p", "p"),
+    )
+    rows = tuple(
+        (
+            c.name,
+            "aliased" if c.name in model.aliased else number(c.estimate, _digits(c.estimate, c.se)),
+            c.se,
+            _interval(c.ci_low, c.ci_high),
+            c.t,
+            c.p,
+        )
+        for c in coefficients
+    )
+    return Table("Coefficients", columns, rows, " ".join(notes))
+
+
+def term_table(model: ModelSummary, most: int) -> Table:
+    """Empty unless a term has several columns: for one column, the F test repeats the t test."""
+    terms = list(model.terms) if any(term.df > 1 for term in model.terms) else []
+    if len(terms) > most:
+        terms.sort(key=lambda term: (term.df == 1, term.p is None, term.p, -(term.f or 0)))
+    return Table(
+        "Tests of whole terms",
+        (("Term", "code"), ("df", "count"), ("F", "number"), ("p", "p")),
+        tuple((term.name, term.df, term.f, term.p) for term in terms),
+        "One test covers all the columns of a factor, polynomial or spline.",
+    )
+
+
+def prediction_table(predictions: Sequence[Prediction], response: str, most: int) -> Table:
+    """Only the rows that can be shown are formatted; the others stay as blanks, to be counted."""
+    shown = predictions[: most + 2]
+    inputs = list(shown[0].inputs) if shown and len(shown[0].inputs) <= _MOST_INPUTS else []
+    undone = any(p.back_transformed for p in shown)
+    columns: list[tuple[str, CellKind]] = [("Row", "row"), *((name, "text") for name in inputs)]
+    columns += [("Prediction", "number"), ("95% interval of the mean", "number")]
+    columns += [("95% interval of one outcome", "number"), ("Caution", "text")]
+    rows: list[tuple[Cell, ...]] = []
+    for p in shown:
+        figures = (p.back_transformed or {}) if undone else vars(p)
+        fit, low, high = figures.get("fit"), figures.get("ci_low"), figures.get("ci_high")
+        rows.append(
+            (
+                p.row if p.id is None else p.id,
+                *map(p.inputs.get, inputs),
+                number(fit, _digits(fit, None if low is None or high is None else (high - low) / 4)),
+                _interval(low, high),
+                _interval(figures.get("pi_low"), figures.get("pi_high")),
+                p.note or ("Extrapolation" if p.extrapolation else ""),
+            )
+        )
+    notes = [f"Transformed back from {response}; predictions.csv has both scales."] if undone else []
+    if len(predictions) > len(shown) and (beyond := sum(p.extrapolation for p in predictions)):
+        notes.append(f"Extrapolations among all rows: {beyond:,}.")
+    rows += [()] * (len(predictions) - len(shown))
+    return Table("Predictions", tuple(columns), tuple(rows), " ".join(notes))
+
+
+def _digits(value: float | None, error: float | None) -> int:
+    """Three significant digits, or as many as it takes to reach the second digit of the error."""
+    if not value or not error:
+        return 3
+    return next((digits for digits in range(3, 8) if abs(value) < abs(error) * 10 ** (digits - 1.5)), 8)
+
+
+def _interval(low: float | None, high: float | None) -> str | None:
+    if low is None or high is None:
+        return None
+    digits = _digits(max(abs(low), abs(high)), (high - low) / 4)
+    return f"{number(low, digits)} to {number(high, digits)}"

@@ -1,0 +1,107 @@
+"""The order in which every format tells an audit, and the words they share."""
+
+import io
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from auditor.results import SEVERITY, Audit, Check, Remedy, Use, plain
+from auditor.wording import counted, listed
+
+USES: dict[Use, str] = {
+    "coefficients": "Reading coefficients",
+    "inference": "Intervals and p-values",
+    "prediction": "Prediction",
+}
+OPTIMISM = (
+    "This change was chosen by looking at the data, so p-values and intervals after it are optimistic. "
+    "Confirm it on new data."
+)
+_LONGEST_LINE = 600
+
+
+@dataclass(frozen=True)
+class Outline:
+    audit: Audit
+
+    @cached_property
+    def ranked(self) -> list[Check]:
+        """By status, then by the size of the harm. A waived finding follows those that still count."""
+        return sorted(
+            self.audit.checks.values(),
+            key=lambda c: (not c.flagged, c.waived, -SEVERITY[c.status], -c.size if c.flagged else 0),
+        )
+
+    @property
+    def findings(self) -> list[Check]:
+        return [check for check in self.ranked if check.flagged]
+
+    @property
+    def others(self) -> list[Check]:
+        return [check for check in self.ranked if not check.flagged]
+
+    @property
+    def recommended(self) -> Remedy | None:
+        return next((remedy for remedy in self.audit.remedies if remedy.recommended), None)
+
+    @property
+    def alternatives(self) -> list[Remedy]:
+        return sorted((r for r in self.audit.remedies if not r.recommended), key=lambda r: not r.worked)
+
+    def tried_for(self, check: Check) -> list[Remedy]:
+        tried = [remedy for remedy in self.audit.remedies if check.name in remedy.targets]
+        return sorted(tried, key=lambda remedy: (not remedy.recommended, not remedy.worked))
+
+    def symptoms_of(self, check: Check) -> list[str]:
+        return [other.name for other in self.ranked if other.explained_by == check.name]
+
+    def title(self, name: str) -> str:
+        check = self.audit.checks.get(name)
+        return check.title if check and check.title else name.replace("_", " ").capitalize()
+
+    def titles(self, names: tuple[str, ...] | list[str]) -> str:
+        return listed((self.title(name).lower() for name in names), 12)
+
+    def account(self, check: Check) -> str:
+        """What a check saw, with the cause that explains it and its waiver."""
+        cause = check.explained_by
+        symptom = f"A symptom of {cause}." if cause and cause not in check.summary else None
+        return " ".join(filter(None, [check.summary, symptom, check.waiver]))
+
+    @property
+    def tally(self) -> str:
+        """Such as '1 fail, 2 notes, 5 passes'."""
+        counts = Counter(check.status for check in self.ranked)
+        nouns = {"warn": ("warning", ""), "pass": ("pass", "passes"), "skipped": ("skipped", "skipped")}
+        return ", ".join(
+            counted(counts[status], *nouns.get(status, (status, "")))
+            for status in reversed(SEVERITY)
+            if counts[status]
+        )
+
+    @property
+    def gate(self) -> str:
+        gate = self.audit.gate
+        if gate.passed:
+            return f"The gate passed (fail_on: {gate.fail_on})."
+        return f"The gate failed on {listed(gate.failing, 12) or 'this run'} (fail_on: {gate.fail_on})."
+
+
+def config_lines(values: Mapping[str, Any]) -> str:
+    """YAML to paste into a config."""
+    from ruamel.yaml import YAML
+
+    writer = YAML(typ="safe", pure=True)
+    writer.width = 1_000_000
+    writer.representer.sort_base_mapping_type_on_output = False
+    lines = []
+    for key, value in plain(values).items():
+        # Short lists and mappings stay on one line, but the top level never does.
+        writer.default_flow_style = None if isinstance(value, dict | list) else False
+        text = io.StringIO()
+        writer.dump({key: value}, text)
+        lines += text.getvalue().splitlines()
+    cut = f" … (cut at {_LONGEST_LINE} characters; audit.json has it whole)"
+    return "\n".join(line if len(line) <= _LONGEST_LINE else line[:_LONGEST_LINE] + cut for line in lines)

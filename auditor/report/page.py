@@ -1,0 +1,115 @@
+"""What the templates ask for while they lay out one report."""
+
+import base64
+import re
+import textwrap
+from collections.abc import Sequence
+from itertools import count
+from typing import NamedTuple
+
+from auditor.plots import Plot
+from auditor.report import model_tables
+from auditor.report.cells import statistic_lines
+from auditor.report.figures import NARROW, WIDE, Figure, draw
+from auditor.report.grids import Grid, grids
+from auditor.report.outline import OPTIMISM, USES, Outline, config_lines
+from auditor.results import Audit, Remedy, Section, Table
+
+# Past this many bytes of paths, further figures are left out, so that a report stays under 3 MB.
+_FIGURE_BUDGET = 1_800_000
+_MOST_PLOTS = 12
+
+
+class Gallery(NamedTuple):
+    rows: list[list[Figure]]
+    left_out: int
+
+
+class Paragraph(NamedTuple):
+    pieces: list[str]  # prose and code in turn
+    verbatim: bool
+
+
+class Page:
+    uses = USES
+    optimism = OPTIMISM
+    config_lines = staticmethod(config_lines)
+    statistic_lines = staticmethod(statistic_lines)
+
+    def __init__(self, audit: Audit, paper: str | None) -> None:
+        """`paper` is None for the screen."""
+        self.audit = audit
+        self.outline = Outline(audit)
+        self.paper = paper
+        self.estimation = model_tables.estimation(audit.model)
+        self.fit_figures = model_tables.fit_figures(audit.model)
+        self._most_rows = 10 if paper else 25
+        self._figure_numbers = count(1)
+        self._figure_bytes = 0
+
+    def gallery(self, plots: Sequence[Plot]) -> Gallery:
+        """Figures in pairs, numbered in the order of the calls. An odd one out comes first, and wider."""
+        plots, wanted = plots[:_MOST_PLOTS], len(plots)
+        alone = len(plots) % 2
+        groups = [plots[:1]] * alone + [plots[start : start + 2] for start in range(alone, len(plots), 2)]
+        rows = []
+        for group in groups:
+            if self._figure_bytes > _FIGURE_BUDGET:
+                break
+            width = NARROW if len(group) == 2 else WIDE
+            rows.append([Figure(next(self._figure_numbers), plot, draw(plot, width)) for plot in group])
+            self._figure_bytes += sum(len(path) for figure in rows[-1] for path, _ in figure.drawing.shapes)
+        return Gallery(rows, wanted - sum(map(len, rows)))
+
+    def grids(self, table: Table, rest: str = "audit.json") -> list[Grid]:
+        return grids(table, self._most_rows, rest)
+
+    def coefficient_grids(self) -> list[Grid]:
+        model, most = self.audit.model, 3 * self._most_rows
+        terms = model_tables.term_table(model, self._most_rows)
+        return grids(model_tables.coefficient_table(model, most), most) + self.grids(terms)
+
+    def prediction_grids(self) -> list[Grid]:
+        table = model_tables.prediction_table(
+            self.audit.predictions, self.audit.model.response, self._most_rows
+        )
+        return self.grids(table, "predictions.csv")
+
+    @property
+    def sections(self) -> list[Section]:
+        """The audit's sections, with a home for the coefficients and predictions if it gives them none."""
+        sections = list(self.audit.sections)
+        keys = {section.key for section in sections}
+        if "effects" not in keys:
+            sections.insert(0, Section("effects", "What are the coefficients?", ""))
+        if "prediction" not in keys and self.audit.predictions:
+            sections.append(Section("prediction", "What does it predict?", ""))
+        return sections
+
+    @property
+    def from_sample(self) -> list[str]:
+        """The parts of the report that rest on the sample."""
+        audit = self.audit
+        parts = [f"the verdict on {c.name}" for c in audit.checks.values() if c.sampled]
+        parts += ["the trials of changes"] * any(remedy.sampled for remedy in audit.remedies)
+        return parts + [f"“{section.question}”" for section in audit.sections if section.sampled]
+
+    def anchor(self, remedy: Remedy) -> str:
+        return f"change-{[id(other) for other in self.audit.remedies].index(id(remedy)) + 1}"
+
+    @staticmethod
+    def paragraphs(page: str) -> list[Paragraph]:
+        """A check's page. It is the project's own text, so backticks and indents are markup here."""
+        result = []
+        for block in re.split(r"\n\s*\n", page.strip("\n")):
+            prose, *listing = re.split(r"(?:^|\n)(?=  +\S)", block, maxsplit=1)
+            if block.startswith("- "):
+                prose, listing = block, []
+            for item in re.split(r"\n(?=- )", prose):
+                result += [Paragraph(" ".join(item.split()).split("`"), False)] * bool(item.strip())
+            result += [Paragraph([textwrap.dedent(text)], True) for text in listing]
+        return result
+
+    @staticmethod
+    def svg_url(svg: str) -> str:
+        return f"data:image/svg+xml;base64,{base64.b64encode(svg.encode()).decode()}"

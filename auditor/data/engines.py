@@ -6,7 +6,9 @@ from typing import Any, Literal, Protocol, TypeVar
 
 from auditor.config.schema import DaskEngine
 from auditor.data.frame import Frame
+from auditor.data.local import open_local
 from auditor.data.parts import Parts
+from auditor.data.sources.source import missing_extra
 
 T = TypeVar("T")
 
@@ -32,6 +34,10 @@ class Engine(Protocol):
 
 
 def open_engine(choice: Literal["local"] | DaskEngine = "local") -> AbstractContextManager[Engine]:
-    from auditor.data.local import open_local
-
-    return open_local()
+    if not isinstance(choice, DaskEngine):
+        return open_local()
+    try:
+        from auditor.data.cluster import open_cluster
+    except ImportError:
+        raise missing_extra("The Dask engine", "dask") from None
+    return open_cluster(choice.dask)

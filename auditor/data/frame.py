@@ -20,8 +20,8 @@ Selector = slice | Ints | Mask
 
 
 def arrow_numbers(values: Floats | Ints) -> pa.Array:
-    values = np.ascontiguousarray(values)
-    return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [None, pa.py_buffer(values)])
+    buffer = pa.py_buffer(np.ascontiguousarray(values))
+    return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [None, buffer])
 
 
 def arrow_strings(names: Sequence[str]) -> pa.Array:
@@ -32,10 +32,12 @@ def arrow_strings(names: Sequence[str]) -> pa.Array:
 
 def numpy_numbers(array: pa.Array, missing: float) -> Any:
     """An Arrow array of numbers, with `missing` in place of nulls."""
-    nulls = array.null_count
-    bare = pa.Array.from_buffers(array.type, len(array), [None, array.buffers()[1]], offset=array.offset)
-    values = np.from_dlpack(bare)
-    return np.where(np.from_dlpack(array.is_valid().cast(pa.uint8())), values, missing) if nulls else values
+    valid, data = array.buffers()
+    values = np.from_dlpack(pa.Array.from_buffers(array.type, len(array), [None, data], offset=array.offset))
+    if not array.null_count:
+        return values
+    bits = np.unpackbits(np.frombuffer(valid, np.uint8), count=array.offset + len(array), bitorder="little")
+    return np.where(bits[array.offset :], values, missing)
 
 
 @dataclass(frozen=True)
@@ -71,6 +73,12 @@ class Labels:
     def looked_up(self, by_level: Any, missing: float) -> Any:
         """Each row's entry in `by_level`, which has one entry a level."""
         return np.append(by_level, np.array(missing, by_level.dtype))[self.codes]
+
+    def renamed(self, names: Sequence[str | None]) -> "Labels":
+        """With a new name for each level. Levels of one name merge, and None makes a level missing."""
+        places: dict[str, int] = {}
+        moves = [-1 if name is None else places.setdefault(name, len(places)) for name in names]
+        return Labels.of(self.looked_up(np.array(moves, np.int32), -1), list(places))
 
     def compacted(self) -> "Labels":
         """The same column, keeping only the levels that occur in it."""

@@ -1,68 +1,132 @@
-"""Reads the table that a `DataSpec` names."""
+"""Reads the table that a `DataSpec` names: survey every part, settle the types, convert."""
 
-import hashlib
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
+from itertools import accumulate
 from pathlib import Path
 
-import numpy as np
-import pyarrow as pa
-
+from auditor import progress
 from auditor.config.schema import DataSpec
-from auditor.data import limits
 from auditor.data.engines import Engine
-from auditor.data.frame import Column, Frame, Kind, Labels, numpy_numbers
-from auditor.data.headers import match
+from auditor.data.frame import Frame
+from auditor.data.parts import Parts
+from auditor.data.sources.opening import Opened, open_table
+from auditor.data.sources.source import Plan
+from auditor.data.survey import Survey, Surveyor, convert, numbered
 from auditor.data.table import Loaded, Request
+from auditor.data.totals import Tally, ends_in_sums, is_summary
+from auditor.data.types.evidence import Evidence
+from auditor.data.types.settle import Judge, Reading, quoted
 from auditor.errors import AuditError
 
 
 def load(spec: DataSpec, request: Request, engine: Engine, folder: Path) -> Loaded:
-    import pyarrow.csv
-    import pyarrow.parquet
-
-    source = spec.path or "the data frame"
-    if spec.path is None:
-        table = pa.table(spec.frame)
-    elif spec.path.endswith(".parquet"):
-        table = pyarrow.parquet.ParquetFile(folder / spec.path).read()
-    else:
-        table = pyarrow.csv.read_csv(folder / spec.path)
-    if not table.num_rows:
-        raise AuditError(f"There are no rows in {source}.")
-    places = match(table.column_names, request, source)
-    kinds: dict[str, Kind] = {name: _kind(table[place].type) for name, place in places.items()}
-
-    def part(start: int) -> tuple[Frame, int]:
-        piece = table.slice(start, step)
-        columns = {
-            name: _column(piece[place].combine_chunks(), kinds[name]) for name, place in places.items()
-        }
-        return Frame(columns, np.arange(len(piece)) + start + 1), len(piece)
-
-    def digest() -> str:
-        content = (folder / spec.path).read_bytes() if spec.path else repr(table.to_pydict()).encode()
-        return hashlib.sha256(content).hexdigest()
-
-    step = limits.part_rows(len(places))
-    parts, sizes = engine.keep(partial(part, start) for start in range(0, table.num_rows, step))
-    return Loaded(parts, tuple(sizes), kinds, source, digest, ())
+    """Relative paths start at `folder`."""
+    with progress.stage("Reading the data"), open_table(spec, request, engine, folder) as table:
+        reader = _Reader(spec, request, engine, table)
+        outcome: Plan | Loaded = Plan(reader.first_as_text())
+        while isinstance(outcome, Plan):  # each new plan only adds to the last, so this ends
+            outcome = reader.attempt(outcome)
+        return outcome
 
 
-def _kind(type: pa.DataType) -> Kind:
-    if pa.types.is_temporal(type):
-        return "date"
-    if pa.types.is_boolean(type):
-        return "boolean"
-    return "number" if pa.types.is_integer(type) or pa.types.is_floating(type) else "text"
+def _rows_before(sizes: Sequence[int]) -> list[int]:
+    return list(accumulate(sizes[:-1], initial=0))
 
 
-def _column(array: pa.Array, kind: Kind) -> Column:
-    if kind == "text":
-        encoded = array.cast(pa.string()).dictionary_encode()
-        return Labels(numpy_numbers(encoded.indices, -1), encoded.dictionary)
-    if kind == "date":
-        array = array.cast(pa.timestamp("us"), safe=False).cast(pa.int64())
-    values: Column = numpy_numbers(array.cast(pa.float64(), safe=False), np.nan) / (
-        864e8 if kind == "date" else 1
-    )
-    return values
+@dataclass(frozen=True)
+class _Reader:
+    spec: DataSpec
+    request: Request
+    engine: Engine
+    table: Opened
+
+    def first_as_text(self) -> frozenset[str]:
+        request = self.request
+        categorical = frozenset().union(*(source.clues.categorical for source in self.table.sources))
+        return (request.text | categorical) - request.numeric - {request.order}
+
+    def attempt(self, plan: Plan) -> Plan | Loaded:
+        """The table, or else the plan under which it has to be read again."""
+        parts, surveys = self.engine.keep(self._jobs(plan))
+        evidence = self._evidence(surveys)
+        clues = [source.clues for source in self.table.sources]
+        judge = Judge(self.spec, self.request, clues, evidence, parts)
+        typed = {name for name, column in evidence.items() if column.seen("typed")}
+        if typed - plan.as_text and judge.parser_may_be_wrong():
+            return replace(plan, as_text=plan.as_text | typed)
+        if misread := {name for name in typed if judge.wants_text(name)} - plan.as_text:
+            return replace(plan, as_text=plan.as_text | misread)
+        readings = {name: judge.reading(name) for name in evidence}
+        if misread := {name for name in typed if readings[name].kind == "text"} - plan.as_text:
+            return replace(plan, as_text=plan.as_text | misread)
+        parts, tallies = self._converted(parts, surveys, readings)
+
+        sizes = [survey.length for survey in surveys]
+        notes = [note for clue in clues for note in clue.notes] + [n for s in surveys for n in s.notes]
+        for index, source in enumerate(self.table.sources):
+            own = [place for place, survey in enumerate(surveys) if survey.source == index]
+            totals = _added([tallies[place] for place in own], readings)
+            foot = [row for place in own for row in surveys[place].foot]
+            levels = {name for column in evidence.values() for name in column.names or ()} if foot else set()
+            if not all(is_summary(row, totals, row.label in levels) for row in foot):
+                return replace(plan, keep_foot=plan.keep_foot | {source.name})
+            if foot:
+                notes.append(
+                    f"The row labelled {quoted([row.label for row in foot])} at the foot was left out."
+                )
+            elif ends_in_sums(totals):
+                sizes[max(place for place in own if sizes[place])] -= 1
+                notes.append(f"The last row of {source.name} is the total of the others, and was left out.")
+            elif source.name in plan.keep_foot:
+                notes.append(
+                    f"The last row of {source.name} is labelled as a total or an average, but is not that "
+                    "of the other rows, so it was kept. Leave it out with `exclude` if it is not data."
+                )
+        notes += judge.notes() + [note for reading in readings.values() for note in reading.notes]
+        kinds = {name: reading.kind for name, reading in readings.items()}
+        parts = parts.derive(numbered, _rows_before(sizes), sizes)
+        return Loaded(
+            parts, tuple(sizes), kinds, self.table.name, self.table.sha256, tuple(dict.fromkeys(notes))
+        )
+
+    def _jobs(self, plan: Plan) -> Iterator[Callable[[], tuple[Frame, Survey]]]:
+        request = self.request
+        labels = (request.factors | request.identifiers | request.text) - request.numeric - {request.order}
+        missing = frozenset(cell.strip() for cell in self.spec.missing)
+        surveyor = Surveyor(self.table.columns, plan.as_text, labels, missing)
+        # A parser must not turn 007 into 7, but a column that is stored as numbers has nothing to lose.
+        for index, piece in self.table.pieces(replace(plan, as_text=plan.as_text | labels), self.engine):
+            yield partial(surveyor, piece, index, self.table.constants[index])
+
+    def _evidence(self, surveys: Sequence[Survey]) -> dict[str, Evidence]:
+        evidence = {name: Evidence() for name in self.table.columns}
+        rows = 0
+        for survey in surveys:
+            if survey.fault:
+                raise survey.fault.placed(rows)
+            for name, column in survey.evidence.items():
+                evidence[name].add(column, rows)
+            rows += survey.length
+        if not rows:
+            raise AuditError(f"There are no rows of data in {self.table.name}.")
+        return evidence
+
+    def _converted(
+        self, parts: Parts, surveys: Sequence[Survey], readings: Mapping[str, Reading]
+    ) -> tuple[Parts, list[Mapping[str, Tally]]]:
+        texts = {name for name, reading in readings.items() if reading.kind == "text"}
+        if all(survey.texts == texts for survey in surveys) and not any(
+            readings[name].missing for name in texts
+        ):
+            return parts, [survey.tallies for survey in surveys]
+        before = _rows_before([survey.length for survey in surveys])
+        parts, tallies = self.engine.rework(parts, partial(convert, readings), before)
+        return parts, list(tallies)
+
+
+def _added(tallies: Sequence[Mapping[str, Tally]], readings: Mapping[str, Reading]) -> dict[str, Tally]:
+    filled = [tally for tally in tallies if tally]
+    names = [name for name, reading in readings.items() if reading.kind == "number" and filled]
+    return {name: sum((tally[name] for tally in filled[1:]), filled[0][name]) for name in names}

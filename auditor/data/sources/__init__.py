@@ -1,0 +1,1 @@
+"""One reader for each kind of place where a table is kept."""

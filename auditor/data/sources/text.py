@@ -1,0 +1,243 @@
+"""CSV, TSV and their like. Arrow parses each block; only one that it rejects is mended first."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import partial
+
+import pyarrow as pa
+from pyarrow import csv as arrow_csv
+
+from auditor.config.schema import DataSpec
+from auditor.data import limits
+from auditor.data.headers import match
+from auditor.data.sources.blocks import HEAD_BYTES, Text, undecodable, whole_rows
+from auditor.data.sources.files import File
+from auditor.data.sources.habits import Habits, habits_of, quotes_only_text
+from auditor.data.sources.layout import Layout, find_layout, split_rows
+from auditor.data.sources.source import Clues, Piece, Plan, Raw, RowError, Source
+from auditor.data.table import Request
+from auditor.data.totals import MOST_FOOT_ROWS, split_foot
+from auditor.errors import AuditError
+
+SAMPLE_BYTES = 2**18
+LABELS = pa.dictionary(pa.int32(), pa.string())
+
+
+@dataclass
+class TextTable(Source):
+    text: Text
+    delimiter: str
+    start: int
+    named: int  # columns under the header
+    width: int  # cells in a row, with the empty ones that trailing delimiters add
+    row_bytes: int
+    missing: frozenset[str]
+    always_mend: bool
+    habits: Habits
+
+    def _blocks(self) -> Iterator[tuple[bytearray, bool]]:
+        size = min(limits.PART_BYTES, self.row_bytes * limits.part_rows(len(self.places)))
+        return self.text.blocks(self.start, size, self.delimiter, MOST_FOOT_ROWS * max(self.row_bytes, 100))
+
+    def pieces(self, plan: Plan) -> Iterator[Piece]:
+        return (partial(self._read, plan, block, last) for block, last in self._blocks())
+
+    def references(self, plan: Plan) -> list[Piece]:
+        pieces: list[Piece] = []
+        start = self.start
+        for block, last in self._blocks():
+            pieces.append(partial(self._fetch, plan, start, len(block), last))
+            start += len(block)
+        return pieces
+
+    def _fetch(self, plan: Plan, start: int, size: int, last: bool) -> Raw:
+        return self._read(plan, self.text.read(start, size), last)
+
+    def _read(self, plan: Plan, block: bytearray, last: bool) -> Raw:
+        block = self.text.as_utf8(block)
+        ending = self._take_foot(block, plan) if last else Raw({}, 0)
+        number = pa.float64() if self.habits.mark else pa.int64()
+        types = {
+            place: number if place in self.habits.numeric and name not in plan.as_text else LABELS
+            for name, place in self.places.items()
+        }
+        table = self.table(block, types or {0: LABELS})
+        columns = {name: table.column(str(place)) for name, place in self.places.items()}
+        notes = ending.notes
+        if self.habits.quotes_text and any(c.null_count and c.type == LABELS for c in columns.values()):
+            notes += ("The file puts text in quotes, so an NA without them was read as missing.",)
+        return replace(ending, columns=columns, length=table.num_rows, notes=notes)
+
+    def _take_foot(self, block: bytearray, plan: Plan) -> Raw:
+        """Cut totals and footnotes off the block."""
+        blank = b" \t\r\n\x1a" + self.delimiter.encode()
+        end = len(block)
+        while end and block[end - 1] in blank:
+            end -= 1
+        reach = max(0, end - MOST_FOOT_ROWS * 4 * max(self.row_bytes, 100))
+        lines = bytes(block[reach:end]).splitlines(keepends=True)[bool(reach) :][-MOST_FOOT_ROWS:]
+        while any(line.count(b'"') % 2 for line in lines):
+            del lines[0]
+        rows = [next(split_rows(line.decode(errors="replace")[:100_000], self.delimiter)) for line in lines]
+        taken, totals, notes = split_foot(rows, self.places, self.name in plan.keep_foot)
+        if taken:
+            del block[end - sum(map(len, lines[-taken:])) :]
+        elif block.endswith(b"\x1a"):
+            del block[-1]
+        return Raw({}, 0, tuple(totals), tuple(notes))
+
+    def table(self, block: bytearray, types: Mapping[int, pa.DataType | None]) -> pa.Table:
+        """The columns at these places, named by place. One that is not all numbers comes back as text."""
+        types = dict(types)
+        mended = False
+        must_mend = self.always_mend or self._ends_in_quotes(block)
+        retries = 0
+        while True:
+            if must_mend and not mended:
+                block, mended = self._mended(block), True
+            try:
+                table = self._parsed(block, types)
+            except pa.ArrowInvalid as error:
+                if "invalid UTF8" in str(error):
+                    raise undecodable(self.text.file) from None
+                failed = re.match(r"In CSV column #(\d+)", str(error))
+                if failed and types.get(int(failed[1]), LABELS) != LABELS:
+                    retries += 1
+                    types = {**types, int(failed[1]): LABELS} if retries < 3 else dict.fromkeys(types, LABELS)
+                elif mended:
+                    raise AuditError(
+                        f"Cannot read {self.name}: {error}. Check `delimiter` under `data`."
+                    ) from None
+                else:
+                    must_mend = True
+                continue
+            if mended or not self._has_empty_row(block, table):
+                return table
+            must_mend = True
+
+    def _parsed(self, block: bytearray, types: Mapping[int, pa.DataType | None]) -> pa.Table:
+        columns = {str(place): type for place, type in types.items()}
+        fillers = {str(place): pa.null() for place in range(self.named, self.width)}
+        nulls = {"", " ", *self.habits.markers, *self.missing, *(["NA"] if self.habits.quotes_text else [])}
+        table = arrow_csv.read_csv(
+            pa.BufferReader(pa.py_buffer(block or b"\n")),
+            arrow_csv.ReadOptions(
+                column_names=[str(place) for place in range(self.width)],
+                block_size=max(2**20, 500 * self.row_bytes),
+            ),
+            arrow_csv.ParseOptions(delimiter=self.delimiter, newlines_in_values=b'"' in block),
+            arrow_csv.ConvertOptions(
+                include_columns=[*columns, *fillers],
+                column_types={name: type for name, type in (columns | fillers).items() if type is not None},
+                null_values=sorted(nulls),
+                decimal_point=self.habits.mark or ".",
+                strings_can_be_null=self.habits.quotes_text,
+                quoted_strings_can_be_null=not self.habits.quotes_text,
+            ),
+        )
+        return table.select(list(columns))
+
+    def _ends_in_quotes(self, block: bytearray) -> bool:
+        """Arrow would take the rest of the block for one cell, and lose its rows without a word."""
+        if b'"' not in block or block.count(b'"') % 2 == 0:
+            return False
+        return whole_rows(block + b"\n", len(block) + 1, self.delimiter) <= len(block)
+
+    def _has_empty_row(self, block: bytearray, table: pa.Table) -> bool:
+        if any(column.type != LABELS and not column.null_count for column in table.columns):
+            return False
+        gap = re.escape(self.delimiter)
+        row = rf'[ "{gap}]++(?![^\r\n])'.encode()
+        ends = [end for end in (b"\n", b"\r") if end in block][:1]
+        return bool(re.match(row, block) or any(re.search(end + row, block) for end in ends))
+
+    def _mended(self, block: bytearray) -> bytearray:
+        """Without empty rows and padding, and with the same number of cells in every row."""
+        text = block.decode(errors="surrogateescape")
+        needed = max(self.places.values(), default=0) + 1
+        mended = io.StringIO()
+        writer = csv.writer(mended, delimiter=self.delimiter)
+        open_ended = self._ends_in_quotes(block)
+        count = 0
+        try:
+            rows = [row for row in split_rows(text, self.delimiter) if any(map(str.strip, row))]
+        except csv.Error:
+            rows, open_ended = [], True
+        if open_ended:
+            whole = block[: whole_rows(block, len(block), self.delimiter)].decode(errors="replace")
+            count = sum(any(map(str.strip, row)) for row in split_rows(whole, self.delimiter))
+            raise RowError(
+                count + 1, f"A quote that opens in {self.name}, in row ", ", is never closed. Correct it."
+            )
+        for count, row in enumerate(rows, 1):
+            if len(row) < needed or any(map(str.strip, row[self.named :])):
+                raise RowError(
+                    count,
+                    f"In {self.name}, row ",
+                    f" has {len(row)} cells where the header has {self.named}. Correct the row: a cell "
+                    "that holds the delimiter needs quotes. If the header was misjudged, set `delimiter` "
+                    "or `header_row`.",
+                )
+            writer.writerow(row[: self.named] + [""] * (self.width - min(len(row), self.named)))
+        return bytearray(mended.getvalue(), "utf-8", "surrogateescape")
+
+
+def _headers(layout: Layout) -> list[str]:
+    headers = list(layout.headers)
+    while layout.delimiter == " " and headers and not headers[-1]:
+        headers.pop()
+    rows = layout.rows
+    # R's write.table gives the row names no header. They count up, which a first column of data rarely does.
+    numbered = [row[0] for row in rows] == [str(number) for number in range(1, len(rows) + 1)]
+    if len(rows) > 2 and numbered and all(len(row) == len(headers) + 1 and row[-1].strip() for row in rows):
+        headers.insert(0, "")
+    return headers
+
+
+def open_file(file: File, spec: DataSpec, request: Request) -> TextTable:
+    text = Text.of(file, spec.encoding)
+    head = text.read(0, HEAD_BYTES)
+    if b"\0\0\0" in head[:200] or head[:200].count(b"\0") > 20:
+        raise undecodable(file)
+    layout = find_layout(head.decode(errors="surrogateescape"), file.name, spec, request)
+    if re.search("[\udc80-\udcff]", "".join(layout.headers)):
+        raise undecodable(file)
+    headers, delimiter = _headers(layout), layout.delimiter
+    sample = head[layout.start :][: max(SAMPLE_BYTES, 20 * len(",".join(headers)))]
+    sample = sample[: whole_rows(sample + b"\n" * (len(head) < SAMPLE_BYTES), len(sample) + 1, delimiter)]
+    sample_text = sample.decode(errors="replace")
+    table = TextTable(
+        file.name,
+        match(headers, request, file.name),
+        text=text,
+        delimiter=delimiter,
+        start=layout.start,
+        named=len(headers),
+        width=max(len(headers), len(layout.rows[0]) if layout.rows else 0),
+        row_bytes=max(2, len(sample) // max(1, sample.count(b"\n") or sample.count(b"\r"))),
+        missing=frozenset(cell.strip() for cell in spec.missing),
+        always_mend=delimiter == " " or f'{delimiter} "' in sample_text,
+        habits=Habits(),
+    )
+    table.habits = replace(_habits(table, sample, spec), quotes_text=quotes_only_text(sample_text, delimiter))
+    notes = [*layout.notes]
+    if text.encoding == "cp1252" and not spec.encoding:
+        notes.append("The text was read as Windows-1252. Set `encoding` if names look wrong.")
+    habits = table.habits
+    table.clues = Clues(
+        habits.marks, habits.markers, habits.mark, delimiter, habits.quotes_text, notes=tuple(notes)
+    )
+    return table
+
+
+def _habits(table: TextTable, sample: bytearray, spec: DataSpec) -> Habits:
+    table._take_foot(sample, Plan(frozenset()))
+    places = range(table.named)
+    try:
+        guessed, cells = (table.table(sample, dict.fromkeys(places, type)) for type in (None, pa.string()))
+    except AuditError:  # raised again, with its row, if it lies in a column that is read
+        return Habits(spec.decimal)
+    return habits_of(guessed, cells, table.delimiter, spec.decimal, table.missing)

@@ -1,0 +1,98 @@
+"""Excel and OpenDocument workbooks."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+from auditor.config.schema import DataSpec
+from auditor.data import limits
+from auditor.data.frame import spell
+from auditor.data.headers import folded, match
+from auditor.data.sources.files import File
+from auditor.data.sources.layout import SEARCHED_ROWS, best_header, no_header, skipped_note
+from auditor.data.sources.source import Clues, Piece, Plan, Raw, Source, ready
+from auditor.data.table import Request
+from auditor.data.totals import MOST_FOOT_ROWS, split_foot
+from auditor.data.types.drafts import arrow_of
+from auditor.errors import AuditError, suggestion
+from auditor.wording import listed
+
+
+def _texts(rows: Sequence[Sequence[Any]]) -> list[list[str]]:
+    return [[spell(cell) if isinstance(cell, float) else str(cell) for cell in row] for row in rows]
+
+
+@dataclass
+class Sheet(Source):
+    rows: Sequence[Sequence[Any]]
+
+    def pieces(self, plan: Plan) -> Iterator[Piece]:
+        last = _texts(self.rows[-MOST_FOOT_ROWS:])
+        taken, totals, notes = split_foot(last, self.places, self.name in plan.keep_foot)
+        rows = self.rows[: len(self.rows) - taken]
+        cells = list(zip(*rows, strict=True))
+        columns = {name: arrow_of(cells[place]) for name, place in self.places.items() if rows}
+        step = limits.part_rows(len(self.places))
+        for start in range(0, len(rows), step):
+            ending = (tuple(totals), tuple(notes)) if start + step >= len(rows) else ((), ())
+            part = {name: column.slice(start, step) for name, column in columns.items()}
+            yield partial(ready, Raw(part, min(step, len(rows) - start), *ending))
+
+
+def _candidates(book: CalamineWorkbook, file: File, wanted: str | int | None) -> list[str]:
+    sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
+    names = [sheet.name for sheet in sheets]
+    if wanted is None:
+        return [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible] or names
+    if named := [name for name in names if name == str(wanted)] or [
+        n for n in names if folded(n) == folded(str(wanted))
+    ]:
+        return named[:1]
+    if isinstance(wanted, int) and 1 <= wanted <= len(names):
+        return [names[wanted - 1]]
+    counting = " Sheets are counted from 1." if isinstance(wanted, int) else ""
+    raise AuditError(
+        f"There is no sheet '{wanted}' in {file.name}.{counting} {suggestion(str(wanted), names)}"
+    )
+
+
+def _fill_merged(sheet: Any, rows: list[list[Any]], header: int) -> None:
+    """A cell that is merged down over several rows of data holds for each of them."""
+    with suppress(CalamineError):  # not every format records them
+        for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
+            if top > header:
+                for row in rows[top + 1 : bottom + 1]:
+                    row[left : left + 1] = rows[top][left : left + 1]
+
+
+def open_file(file: File, spec: DataSpec, request: Request) -> Sheet:
+    with file.stored() as stream, file.errors(CalamineError):
+        book = CalamineWorkbook.from_filelike(stream)
+        found = []
+        for name in _candidates(book, file, spec.sheet):
+            sheet = book.get_sheet_by_name(name)
+            top = _texts(sheet.to_python(skip_empty_area=False, nrows=(spec.header_row or 0) + SEARCHED_ROWS))
+            merit, header = best_header(top, request, spec.header_row)
+            if merit[0] >= 0:
+                found.append((merit, sheet, top, header))
+    if not found:
+        raise no_header(file.name, spec.header_row)
+    merit, sheet, top, header = max(found, key=lambda entry: entry[0])
+    name = f"{file.name}, sheet '{sheet.name}'" if len(book.sheet_names) > 1 else file.name
+    places = match(top[header], request, name)
+    if len(rivals := [f"'{entry[1].name}'" for entry in found if entry[0] == merit]) > 1:
+        raise AuditError(
+            f"The sheets {listed(rivals)} of {file.name} all hold the columns. Choose one with `sheet` "
+            "under `data`."
+        )
+    rows = sheet.to_python(skip_empty_area=False)
+    _fill_merged(sheet, rows, header)
+    body = [
+        row for row in rows[header + 1 :] if any(not isinstance(cell, str) or cell.strip() for cell in row)
+    ]
+    notes = [] if spec.header_row else skipped_note(top, header)
+    return Sheet(name, places, body, clues=Clues(notes=tuple(notes)))

@@ -1,0 +1,102 @@
+"""Finds the rows at the foot of a table that are not data: totals and footnotes."""
+
+import math
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from auditor.arrays import Floats
+from auditor.data.frame import arrow_strings
+from auditor.data.sources.source import Foot
+from auditor.data.types.numbers import MARKS, read_numbers, spelling
+
+MOST_FOOT_ROWS = 8
+
+_SUM = (
+    r"(?:grand |sub-? ?)?total[se]?(?: général| general)?|totaal|totalt|sum|summe|suma"
+    r"|gesamt(?:summe|ergebnis)?|итого|合計|合计|总计"
+)
+_MEAN = r"average|avg|mean|mittelwert|moyenne"
+_TOTAL = re.compile(rf"(?:{_SUM}|(?P<mean>{_MEAN}))(?: ?\(.*\)| all.*)? ?:?", re.IGNORECASE)
+_FOOTNOTE = re.compile(r"[#*(©]|`{3}|\x1a|.*\S:? \S|\w+:")
+
+
+def is_total(level: str) -> bool:
+    found = _TOTAL.fullmatch(level)
+    return found is not None and not found["mean"]  # "Average" is a common grade
+
+
+def split_foot(
+    rows: Sequence[Sequence[str]], places: Mapping[str, int], keep_totals: bool
+) -> tuple[int, list[Foot], list[str]]:
+    """Of a table's last rows: how many to take off, the totals among those, and notes on the rest."""
+    totals, notes = [], []
+    taken = 0
+    for row in reversed(rows):
+        filled = [cell.strip() for cell in row if cell.strip()]
+        label = next((cell for cell in filled if not spelling(cell)), "")
+        if _TOTAL.fullmatch(label) and not keep_totals:
+            totals.append(Foot(label, {n: row[p].strip() if p < len(row) else "" for n, p in places.items()}))
+        elif filled == [label] and row[0].strip() and _FOOTNOTE.match(label) and any(places.values()):
+            notes = ["A footnote below the table was left out."]
+        elif filled:
+            break
+        taken += 1
+    return taken, totals, notes
+
+
+@dataclass(frozen=True)
+class Tally:
+    """A numeric column's last value, and a summary of those before it."""
+
+    last: float
+    count: int
+    total: float
+    largest: float
+
+    @classmethod
+    def of(cls, column: Floats) -> "Tally":
+        earlier = column[:-1]
+        with np.errstate(all="ignore"):
+            if math.isnan(total := float(earlier.sum())):
+                earlier = earlier[~np.isnan(earlier)]
+                total = float(earlier.sum())
+        largest = max(earlier.max(initial=0), -earlier.min(initial=0))
+        return cls(float(column[-1]), len(earlier), total, float(largest))
+
+    def __add__(self, later: "Tally") -> "Tally":
+        between = [] if math.isnan(self.last) else [self.last]
+        total = self.total + sum(between) + later.total
+        largest = max(self.largest, later.largest, *map(abs, between))
+        return Tally(later.last, self.count + len(between) + later.count, total, largest)
+
+
+def ends_in_sums(tallies: Mapping[str, Tally]) -> bool:
+    """Whether the last row, whatever it is called, adds up the others beyond any coincidence."""
+    filled = [tally for tally in tallies.values() if not math.isnan(tally.last)]
+    sums = [tally for tally in filled if math.isclose(tally.last, tally.total, rel_tol=1e-4)]
+    telling = [tally for tally in sums if tally.count >= 5 and abs(tally.last) > 2 * tally.largest]
+    return len(telling) >= 2 or (bool(telling) and len(sums) == len(filled))
+
+
+def is_summary(foot: Foot, tallies: Mapping[str, Tally], is_level: bool) -> bool:
+    """Whether a row called a total bears that out, or else could not be a row of data.
+
+    `is_level` says that rows above it have the same label.
+    """
+    found = _TOTAL.fullmatch(foot.label)
+    is_mean = bool(found and found["mean"])
+    agreeing = []
+    for name, tally in tallies.items():
+        if foot.cells.get(name) == foot.label:
+            return True
+        whole = tally + Tally(math.nan, 0, 0, 0)
+        if whole.count and foot.cells.get(name):
+            values = [read_numbers(arrow_strings([foot.cells[name]]), mark)[0] for mark in MARKS]
+            expected = whole.total / whole.count if is_mean else whole.total
+            agreeing.append(any(math.isclose(value, expected, rel_tol=5e-3) for value in values))
+    if is_mean:
+        return bool(agreeing) and all(agreeing) and not is_level
+    return any(agreeing) or not (is_level or all(foot.cells.values()))

@@ -1,0 +1,1 @@
+"""Settles what each column holds, from all of its cells, and converts it."""

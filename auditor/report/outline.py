@@ -95,13 +95,12 @@ def config_lines(values: Mapping[str, Any]) -> str:
 
     writer = YAML(typ="safe", pure=True)
     writer.width = 1_000_000
-    writer.representer.sort_base_mapping_type_on_output = False
-    lines = []
-    for key, value in plain(values).items():
-        # Short lists and mappings stay on one line, but the top level never does.
-        writer.default_flow_style = None if isinstance(value, dict | list) else False
-        text = io.StringIO()
-        writer.dump({key: value}, text)
-        lines += text.getvalue().splitlines()
+    values = plain(values)
+    # The innermost lists and mappings stay on one line, unless that is the top level.
+    writer.default_flow_style = None if any(isinstance(v, dict | list) for v in values.values()) else False
+    writer.sort_base_mapping_type_on_output = False  # type: ignore[assignment]
+    text = io.StringIO()
+    writer.dump(values, text)
+    lines = text.getvalue().rstrip("\n").split("\n")
     cut = f" … (cut at {_LONGEST_LINE} characters; audit.json has it whole)"
     return "\n".join(line if len(line) <= _LONGEST_LINE else line[:_LONGEST_LINE] + cut for line in lines)

@@ -43,7 +43,7 @@ class Page:
         self.paper = paper
         self.estimation = model_tables.estimation(audit.model)
         self.fit_figures = model_tables.fit_figures(audit.model)
-        self._most_rows = 10 if paper else 25
+        self._most_rows = 10 if paper else 15
         self._figure_numbers = count(1)
         self._figure_bytes = 0
 

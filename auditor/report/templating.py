@@ -1,11 +1,16 @@
 """Finds and renders the templates, the user's before ours."""
 
+import contextlib
+import sys
 import traceback
+import zlib
 from functools import cache
+from importlib.util import cache_from_source
 from pathlib import Path
 from typing import Any
 
 from jinja2 import ChoiceLoader, FileSystemLoader, PrefixLoader, StrictUndefined, TemplateNotFound
+from jinja2.bccache import Bucket, FileSystemBytecodeCache
 from jinja2.sandbox import SandboxedEnvironment
 from markupsafe import Markup
 
@@ -20,7 +25,7 @@ BUILT_IN = next(path for path in (_PACKAGE / "templates", _PACKAGE.parent / "tem
 
 def render(name: str, house_style: Path | None = None, /, **values: Any) -> str:
     if house_style is None:
-        return built_in().get_template(name).render(values)
+        return _built_in().get_template(name).render(values)
     _check(house_style)
     try:
         return _environment(house_style).get_template(name).render(values)
@@ -47,9 +52,22 @@ def _check(house_style: Path) -> None:
         )
 
 
+class _CompiledTemplates(FileSystemBytecodeCache):
+    """Compiling takes longer than rendering, so the result is kept as Python keeps its own: if it can be."""
+
+    def dump_bytecode(self, bucket: Bucket) -> None:
+        if not sys.dont_write_bytecode:
+            with contextlib.suppress(OSError):
+                super().dump_bytecode(bucket)
+
+
 @cache
-def built_in() -> SandboxedEnvironment:
-    return _environment()
+def _built_in() -> SandboxedEnvironment:
+    environment = _environment()
+    # The options in this file shape the compiled code, so each version of it has its own.
+    pattern = f"template-{zlib.crc32(Path(__file__).read_bytes()):x}-%s.cache"
+    environment.bytecode_cache = _CompiledTemplates(str(Path(cache_from_source(__file__)).parent), pattern)
+    return environment
 
 
 def _environment(*overrides: Path) -> SandboxedEnvironment:
@@ -64,6 +82,7 @@ def _environment(*overrides: Path) -> SandboxedEnvironment:
         trim_blocks=True,
         lstrip_blocks=True,
         auto_reload=False,
+        optimized=False,
     )
     environment.filters.update(
         number=wording.number,

@@ -10,7 +10,7 @@ from auditor.report.figures.drawing import Box, Drawing, Pen, segment
 from auditor.report.figures.lettering import fitted, text_width
 
 _HALF_HEIGHT = 6
-_DIRECTIONS = ((1, 0), (-1, 0), (0, -1), (0, 1), (1, -1), (-1, -1), (1, 1), (-1, 1))
+_DIRECTIONS = ((1, 0), (-1, 0), (1, -1), (-1, -1), (1, 1), (-1, 1), (0, -1), (0, 1))
 _DISTANCES = (6, 16, 28, 42)
 
 
@@ -35,6 +35,7 @@ class Callouts:
                 reach = distance / math.hypot(across, down)
                 box = _around(x + across * (reach + half), y + down * (reach + _HALF_HEIGHT), half)
                 choices.append((box, distance / 5, (x + across * reach, y + down * reach), distance))
+        choices = [choice for choice in choices if not self._crosses_a_label(x, y, *choice[2])]
         best = self._best((box, cost) for box, cost, _, _ in choices)
         if best is None:
             return False
@@ -64,6 +65,10 @@ class Callouts:
         drawing.add("".join(box.path for box, _, _ in self._placed), Pen("paper", opacity=0.72))
         for box, text, colour in self._placed:
             drawing.write((box.left + box.right) / 2, (box.top + box.bottom) / 2, text, "middle", colour)
+
+    def _crosses_a_label(self, x0: float, y0: float, x1: float, y1: float) -> bool:
+        span = Box(min(x0, x1), min(y0, y1), max(x0, x1), max(y0, y1))
+        return any(box.overlaps(span) for box, _, _ in self._placed)
 
     def _best(self, choices: Iterable[tuple[Box, float]]) -> int | None:
         """The free box of least cost, counting the points it hides. `choices` come cheapest first."""

@@ -9,6 +9,7 @@ from auditor.report.figures.pens import AXIS
 from auditor.report.figures.scales import Scale, Ticks
 
 AXIS_HEIGHT = 36
+_SWATCHES = {"dot": 13, "diamond": 13, "area": 13, "line": 22}
 
 
 class Key(NamedTuple):
@@ -17,13 +18,17 @@ class Key(NamedTuple):
     pen: Pen
 
 
-def draw_legend(drawing: Drawing, keys: Iterable[Key]) -> float:
-    """Flow the keys across the top, and return the height they take."""
+def draw_legend(drawing: Drawing, keys: Iterable[Key], title: str = "") -> float:
+    """Flow the keys across the top, with `title` at the left of the last line. Returns the height."""
     x, y = 0.0, LINE_HEIGHT / 2
     named = [key for key in dict.fromkeys(keys) if key.text]
+    title = fitted(title, drawing.width)
+    span = sum(_SWATCHES[key.mark] + text_width(key.text) + 10 for key in named) - 10
+    beside = bool(title) and text_width(title) + 16 + span <= drawing.width
+    if beside:
+        x = drawing.width - span - 1
     for key in named:
-        text = fitted(key.text, drawing.width - 24)
-        swatch = 22 if key.mark == "line" else 13
+        text, swatch = fitted(key.text, drawing.width - 24), _SWATCHES[key.mark]
         if x and x + swatch + text_width(text) > drawing.width:
             x, y = 0, y + LINE_HEIGHT + 1
         paths = {
@@ -35,7 +40,10 @@ def draw_legend(drawing: Drawing, keys: Iterable[Key]) -> float:
         drawing.add(paths[key.mark], key.pen)
         drawing.write(x + swatch, y, text)
         x += swatch + text_width(text) + 10
-    return y + LINE_HEIGHT - 2 if named else 0
+    if title and named and not beside:
+        y += LINE_HEIGHT + 3
+    drawing.write(0, y, title, colour="ink")
+    return y + LINE_HEIGHT - 2 if named or title else 0
 
 
 def draw_x_axis(drawing: Drawing, area: Box, scale: Scale, ticks: Ticks, title: str) -> None:

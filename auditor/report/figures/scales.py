@@ -43,8 +43,8 @@ class Scale:
         low, high = float(pooled.min()), float(pooled.max())
         if kind == "log":
             factor = (high / low) ** margin if high > low else 2
-            return cls(low / factor, high * factor, kind)
-        flat = high - low <= 1e-14 * abs(high)
+            return cls(low / factor, min(high * factor, 1e307), kind)
+        flat = high - low <= max(1e-14 * abs(high), 2 / _SECONDS_A_DAY if kind == "date" else 0)
         slack = (1 if kind == "date" else abs(high) / 10 or 1) if flat else margin * (high - low)
         return cls(low - slack, high + slack, kind, whole=bool((pooled == pooled.round()).all()))
 
@@ -82,7 +82,7 @@ class Scale:
 
     def _choices(self) -> Iterator[Ticks]:
         """Ever coarser ticks, down to none."""
-        if self.kind == "date":
+        if self.kind == "date" and max(-self.low, self.high) < 1e7:
             yield from _date_ticks(self.low, self.high)
         elif self.kind == "log" and self.high > 8 * self.low:
             yield from _log_ticks(self.low, self.high)

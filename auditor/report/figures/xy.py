@@ -10,7 +10,7 @@ from auditor.arrays import Floats
 from auditor.plots import Band, Density, Line, Plot, Points, Rule, Stems
 from auditor.report.figures import paths, pens
 from auditor.report.figures.callouts import Callouts
-from auditor.report.figures.drawing import LINE_HEIGHT, Box, Drawing, Pen, diamonds, dots, polyline, segment
+from auditor.report.figures.drawing import Box, Drawing, Pen, diamonds, dots, polyline, segment
 from auditor.report.figures.frame import AXIS_HEIGHT, Key, draw_legend, draw_x_axis
 from auditor.report.figures.lettering import fitted, text_width
 from auditor.report.figures.scales import Scale, Ticks
@@ -25,12 +25,11 @@ _BACK_TO_FRONT = (Density, Band, Rule, Stems, Points, Line)
 
 def draw_xy(plot: Plot, width: float) -> Drawing:
     drawing = Drawing(width)
-    top = draw_legend(drawing, _keys(plot))
-    drawing.write(0, top + LINE_HEIGHT / 2, fitted(plot.y_label, width), colour="ink")
+    top = draw_legend(drawing, _keys(plot), plot.y_label)
     x, y = _scales(plot)
     y_ticks = y.ticks(6)
     left = 6 + max((text_width(text) for _, text in y_ticks), default=0)
-    area = Box(left, top + LINE_HEIGHT + 7, width - 4, max(_HEIGHT - AXIS_HEIGHT, top + 160))
+    area = Box(left, top + 4, width - 4, max(_HEIGHT - AXIS_HEIGHT, top + 145))
     x, y = x.between(area.left, area.right), y.between(area.bottom, area.top)
 
     grid = ""
@@ -178,12 +177,12 @@ class _Marks:
 
     def _call_out(self) -> list[str]:
         cloud = np.hstack([np.empty((2, 0)), *(np.array(self._spots(points)) for points in self.points)])
-        callouts = Callouts(self.area._replace(top=self.area.top - 6, right=self.drawing.width), *cloud)
+        callouts = Callouts(self.area._replace(top=self.area.top - 5, right=self.drawing.width), *cloud)
         wanted = [
             (x, y, text)
             for points in sorted(self.points, key=_is_flag, reverse=True)
             for text, x, y in zip(points.labels, self.x(points.x), self.y(points.y), strict=False)
-            if text and math.isfinite(x + y)
+            if text and math.isfinite(x) and math.isfinite(y)
         ][:_MOST_CALLOUTS]
         for x, y, _ in wanted:
             callouts.keep_clear(x, y)

@@ -28,7 +28,8 @@ class Grid:
     columns: tuple[Column, ...]
     rows: tuple[tuple[tuple[str, str], ...], ...]  # each cell with the style of its column
     note: str
-    share: float  # of the page's width, in percent
+    slim: bool  # reads better short of the full width
+    long: bool  # may break across pages
 
 
 def grids(table: Table, most: int, rest: str = "audit.json") -> list[Grid]:
@@ -68,7 +69,8 @@ def grids(table: Table, most: int, rest: str = "audit.json") -> list[Grid]:
                     for row in range(len(rows))
                 ),
                 note if part is parts[-1] else "",
-                100 if sum(widths) > 0.45 * _PAGE_WIDTH else 60,
+                slim=sum(widths) < 0.45 * _PAGE_WIDTH,
+                long=len(rows) > 14 or sum(len(cell) for i in part for cell in cells[i]) > 900,
             )
         )
     return result

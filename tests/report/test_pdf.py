@@ -47,13 +47,12 @@ def bookmarks(reader, items=None):
 def test_page_one_holds_the_whole_verdict(pages):
     for text in ("cannot be trusted", "Do not trust", "There is no order column.", "poly(advertising, 2)"):
         assert text in pages[0]
-    assert "Contents" in pages[1]
 
 
 def test_contents_and_bookmarks_agree_on_the_pages(document, pages):
     marks = dict(bookmarks(PdfReader(io.BytesIO(document))))
     for title in ("Findings", "2. Influential rows", "What the model says", "Appendix: the checks in detail"):
-        assert re.search(rf"{title}[ .]+{marks[title]}\b", pages[1])
+        assert re.search(rf"{title}[ .]+{marks[title]}\b", pages[marks["Contents"] - 1])
         assert title in pages[marks[title] - 1]
 
 

@@ -1,4 +1,4 @@
-"""Lays plots out as paths and labels. A plotting library takes longer to import than a small audit runs."""
+"""Lays plots out as paths and labels. A plotting library would take much of a small audit's time."""
 
 from dataclasses import dataclass
 

@@ -7,7 +7,7 @@ from auditor.report.figures.drawing import LINE_HEIGHT, Box, Drawing, Pen
 from auditor.report.figures.frame import Key, draw_legend, write_centred
 from auditor.report.figures.lettering import fitted, text_width
 
-_MOST_NAMES = 14
+_MOST_NAMES = 12
 _SHADES = 5
 
 
@@ -19,7 +19,7 @@ def draw_matrix(layer: Correlations, width: float) -> Drawing:
         drawing.omitted = f"The first {len(names)} of {len(layer.names):,} are drawn."
     top = draw_legend(drawing, (Key(_text(r, 1), "area", _pen(r)) for r in (-1, -0.6, 0, 0.6, 1))) + 2
 
-    widest = min(max(map(text_width, names), default=0), 0.42 * width)
+    widest = min(max(map(text_width, names), default=0), 0.36 * width)
     numbered = widest + 4 > min((width - widest - 8) / count, 64)
     left = widest + (24 if numbered else 8)
     across, down = min((width - left) / count, 64), max(14, min(34, 165 / count))
@@ -29,9 +29,11 @@ def draw_matrix(layer: Correlations, width: float) -> Drawing:
     for row, name in enumerate(names):
         y = top + row * down
         text = fitted(name, widest)
-        drawing.write(left - 6, y + down / 2, f"{text}  {row + 1}" if numbered else text, "end", "ink")
-        foot = str(row + 1) if numbered else text
-        write_centred(drawing, left + (row + 0.5) * across, top + count * down + 8, foot, "ink")
+        key = str(row + 1) if numbered else ""
+        drawing.write(widest + 2, y + down / 2, text, "end", "ink")
+        drawing.write(left - 4, y + down / 2, key, "end")
+        foot = top + count * down + 8
+        write_centred(drawing, left + (row + 0.5) * across, foot, key or text, "muted" if key else "ink")
         for column in range(row + 1):
             if math.isnan(r := float(layer.matrix[row, column])):
                 continue

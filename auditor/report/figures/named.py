@@ -15,7 +15,7 @@ from auditor.report.figures.scales import Scale
 from auditor.wording import listed, number
 
 _MOST_ROWS = 20
-_MOST_LONG_ROWS = 12
+_MOST_LONG_ROWS = 10
 
 
 def draw_named(plot: Plot, width: float) -> Drawing:
@@ -35,7 +35,7 @@ def draw_named(plot: Plot, width: float) -> Drawing:
 
     top = draw_legend(drawing, (_key(layer, rank) for rank, layer in enumerate(intervals)))
     top += LINE_HEIGHT + 2 if any(rule.tag for rule in rules) else 2
-    pitch = max(16, 7 * len(intervals) + 7, min(28, 130 / max(shown, 1))) + (10 if stacked else 0)
+    pitch = max(16, 7 * len(intervals) + 7, min(28, 130 / max(shown, 1))) + (14 if stacked else 0)
     area = Box(4 if stacked else widest + 9, top, width - 4, top + pitch * shown + 2)
     middles = top + pitch * (np.arange(shown) + 0.5) + (6 if stacked else 0)
 
@@ -71,8 +71,9 @@ def _scale(
     if not bars:
         return Scale.covering(values, plot.x_scale)
     base = 1.0 if plot.x_scale == "log" else 0.0
-    tight = Scale.covering([*values, np.array([base])], plot.x_scale, margin=0)
-    return Scale(tight.low, Scale.covering([*values, np.array([base])], plot.x_scale).high, plot.x_scale)
+    loose = Scale.covering([*values, np.array([base])], plot.x_scale)
+    below = any((part < base).any() for part in values)
+    return Scale(loose.low if below else base, loose.high, plot.x_scale)
 
 
 def _draw_rules(drawing: Drawing, rules: Sequence[Rule], x: Scale, area: Box, rows: Floats | None) -> None:

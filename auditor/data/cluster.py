@@ -124,7 +124,11 @@ class Cluster:
         found = list(self.results(summaries()))
         return ClusterParts(self, kept), found
 
-    def keep(self, jobs: Iterable[Callable[[], tuple[Frame, T]]]) -> tuple[Parts, list[T]]:
+    def keep(
+        self,
+        jobs: Iterable[Callable[[], tuple[Frame, T]]],
+        again: Callable[[], Iterable[Callable[[], Frame]]] | None = None,
+    ) -> tuple[Parts, list[T]]:
         return self._kept(self.submit(_Step(job)) for job in jobs)
 
     def rework(

@@ -24,8 +24,15 @@ class Engine(Protocol):
     def start(self, job: Callable[[], T]) -> Callable[[], T]:
         """Begin `job` in the background. The function returned waits for its result."""
 
-    def keep(self, jobs: Iterable[Callable[[], tuple[Frame, T]]]) -> tuple[Parts, list[T]]:
-        """Keep each job's frame as a part, and hand back what the job says about it."""
+    def keep(
+        self,
+        jobs: Iterable[Callable[[], tuple[Frame, T]]],
+        again: Callable[[], Iterable[Callable[[], Frame]]] | None = None,
+    ) -> tuple[Parts, list[T]]:
+        """Keep each job's frame as a part, and hand back what the job says about it.
+
+        `again` offers to make the same frames afresh at each scan, in place of keeping them.
+        """
 
     def rework(
         self, parts: Parts, function: Callable[..., tuple[Frame, T]], *each: Sequence[Any]

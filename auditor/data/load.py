@@ -5,11 +5,12 @@ from dataclasses import dataclass, replace
 from functools import partial
 from itertools import accumulate
 from pathlib import Path
+from typing import TypeVar
 
 from auditor import progress
 from auditor.config.schema import DataSpec
+from auditor.data import limits
 from auditor.data.engines import Engine
-from auditor.data.frame import Frame
 from auditor.data.parts import Parts
 from auditor.data.sources.opening import Opened, open_table
 from auditor.data.sources.source import Plan
@@ -19,6 +20,8 @@ from auditor.data.totals import Tally, ends_in_sums, is_summary
 from auditor.data.types.evidence import Evidence
 from auditor.data.types.settle import Judge, Reading, quoted
 from auditor.errors import AuditError
+
+T = TypeVar("T")
 
 
 def load(spec: DataSpec, request: Request, engine: Engine, folder: Path) -> Loaded:
@@ -49,7 +52,7 @@ class _Reader:
 
     def attempt(self, plan: Plan) -> Plan | Loaded:
         """The table, or else the plan under which it has to be read again."""
-        parts, surveys = self.engine.keep(self._jobs(plan))
+        parts, surveys = self._surveyed(plan)
         evidence = self._evidence(surveys)
         clues = [source.clues for source in self.table.sources]
         judge = Judge(self.spec, self.request, clues, evidence, parts)
@@ -91,14 +94,20 @@ class _Reader:
             parts, tuple(sizes), kinds, self.table.name, self.table.sha256, tuple(dict.fromkeys(notes))
         )
 
-    def _jobs(self, plan: Plan) -> Iterator[Callable[[], tuple[Frame, Survey]]]:
+    def _surveyed(self, plan: Plan) -> tuple[Parts, list[Survey]]:
         request = self.request
         labels = (request.factors | request.identifiers | request.text) - request.numeric - {request.order}
         missing = frozenset(cell.strip() for cell in self.spec.missing)
         surveyor = Surveyor(self.table.columns, plan.as_text, labels, missing)
         # A parser must not turn 007 into 7, but a column that is stored as numbers has nothing to lose.
-        for index, piece in self.table.pieces(replace(plan, as_text=plan.as_text | labels), self.engine):
-            yield partial(surveyor, piece, index, self.table.constants[index])
+        unparsed = replace(plan, as_text=plan.as_text | labels)
+
+        def jobs(work: Callable[..., T]) -> Iterator[Callable[[], T]]:
+            for index, piece in self.table.pieces(unparsed, self.engine):
+                yield partial(work, piece, index, self.table.constants[index])
+
+        is_large = sum(source.rereadable_bytes for source in self.table.sources) > limits.HELD_BYTES
+        return self.engine.keep(jobs(surveyor.survey), partial(jobs, surveyor.frame) if is_large else None)
 
     def _evidence(self, surveys: Sequence[Survey]) -> dict[str, Evidence]:
         evidence = {name: Evidence() for name in self.table.columns}

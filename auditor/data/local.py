@@ -9,15 +9,17 @@ from contextvars import copy_context
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import chain, islice
+from operator import itemgetter
 from threading import Thread
 from typing import Any, TypeVar
 
+import pyarrow as pa
 from threadpoolctl import threadpool_limits
 
 from auditor import progress
 from auditor.data.frame import Frame
 from auditor.data.parts import Parts
-from auditor.data.store import Store
+from auditor.data.store import Shelf, Store
 
 T = TypeVar("T")
 Fetch = Callable[[], Frame]
@@ -54,33 +56,50 @@ def in_order(jobs: Iterable[Callable[[], T]]) -> Iterator[T]:
             pool.shutdown(cancel_futures=True)
 
 
-def _applied(function: Callable[..., T], fetch: Fetch, *arguments: Any) -> T:
+def _applied(function: Callable[..., T], fetch: Callable[[], Any], *arguments: Any) -> T:
     return function(fetch(), *arguments)
 
 
 @dataclass(frozen=True)
 class LocalParts:
-    fetches: list[Fetch]
+    fetches: Callable[[], Iterable[Fetch]]  # called once for each scan
+    count: int
     store: Store
+    held: list[Fetch] = field(default_factory=list)
+
+    @classmethod
+    def holding(cls, held: list[Fetch], store: Store) -> "LocalParts":
+        return cls(held.copy, len(held), store, held)
 
     def __len__(self) -> int:
-        return len(self.fetches)
+        return self.count
 
-    def jobs(self, function: Callable[..., T], *each: Sequence[Any]) -> list[Callable[[], T]]:
-        return [partial(_applied, function, *one) for one in zip(self.fetches, *each, strict=True)]
+    def jobs(self, function: Callable[..., T], *each: Sequence[Any]) -> Iterator[Callable[[], T]]:
+        return (partial(_applied, function, *one) for one in zip(self.fetches(), *each, strict=True))
 
     def map(self, function: Callable[..., T], *each: Sequence[Any]) -> Iterator[T]:
         return progress.tracked(in_order(self.jobs(function, *each)), len(self))
 
     def derive(self, function: Callable[..., Frame], *each: Sequence[Any]) -> "LocalParts":
-        return LocalParts(self.jobs(function, *each), self.store)
+        return LocalParts(partial(self.jobs, function, *each), self.count, self.store)
 
     def sorted(self, keys: Sequence[str]) -> "LocalParts":
         from auditor.data.sorting import sorted_frames
 
         with progress.stage("Sorting the rows"):
-            frames = sorted_frames(self.map(lambda frame: frame), keys)
-            return LocalParts(list(map(self.store.shelf(), frames)), self.store)
+            return LocalParts.holding(
+                sorted_frames(self.map(lambda frame: frame), keys, self.store), self.store
+            )
+
+    def used_up(self) -> "LocalParts":
+        """These parts for one last scan, which frees each frame as it passes."""
+        held = deque(self.held)
+        self.held.clear()
+        return (
+            LocalParts(lambda: (held.popleft() for _ in range(self.count)), self.count, self.store)
+            if held
+            else self
+        )
 
 
 @dataclass(frozen=True)
@@ -104,23 +123,30 @@ class LocalEngine:
         Thread(target=work, daemon=True).start()
         return outcome.result
 
-    def keep(self, jobs: Iterable[Callable[[], tuple[Frame, T]]]) -> tuple[Parts, list[T]]:
-        put = self.store.shelf()
+    def keep(
+        self,
+        jobs: Iterable[Callable[[], tuple[Frame, T]]],
+        again: Callable[[], Iterable[Fetch]] | None = None,
+    ) -> tuple[Parts, list[T]]:
+        if again is not None:
+            summaries = list(in_order(partial(_applied, itemgetter(1), job) for job in jobs))
+            return LocalParts(again, len(summaries), self.store), summaries
+        shelf = Shelf(self.store, False)
 
         def stored(job: Callable[[], tuple[Frame, T]]) -> tuple[Fetch, T]:
             frame, summary = job()
-            return put(frame), summary
+            return shelf.put(frame), summary
 
         kept = list(in_order(partial(stored, job) for job in jobs))
-        return LocalParts([fetch for fetch, _ in kept], self.store), [summary for _, summary in kept]
+        if len(kept) > 1:
+            pa.default_memory_pool().release_unused()
+        return LocalParts.holding([fetch for fetch, _ in kept], self.store), [summary for _, summary in kept]
 
     def rework(
         self, parts: Parts, function: Callable[..., tuple[Frame, T]], *each: Sequence[Any]
     ) -> tuple[Parts, list[T]]:
         assert isinstance(parts, LocalParts)
-        jobs = deque(parts.jobs(function, *each))
-        parts.fetches.clear()  # so that each old frame is freed as its successor is made
-        return self.keep(jobs.popleft() for _ in range(len(jobs)))
+        return self.keep(parts.used_up().jobs(function, *each))
 
 
 @contextmanager

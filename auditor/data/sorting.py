@@ -2,7 +2,7 @@
 
 import tempfile
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain
 from typing import Any
 
@@ -11,22 +11,25 @@ import pyarrow as pa
 
 from auditor.data import limits
 from auditor.data.frame import Column, Frame, Labels, arrow_numbers, numpy_numbers
-from auditor.data.store import no_room, size_of
+from auditor.data.store import Shelf, Store, no_room, scratch_folder, size_of
 
 DUCKDB_MEGABYTES = 300
 DUCKDB_MEGABYTES_PER_COLUMN = 4
 
 
-def sorted_frames(frames: Iterator[Frame], keys: Sequence[str]) -> Iterator[Frame]:
+def sorted_frames(frames: Iterator[Frame], keys: Sequence[str], store: Store) -> list[Callable[[], Frame]]:
+    """Sorts the rows into new frames in `store`, and gives the functions that fetch them."""
     held: deque[Frame] = deque()
     size = 0
     for frame in frames:
         held.append(frame)
         size += size_of(frame)
         if size > limits.HELD_BYTES:
-            emptying = (held.popleft() for _ in range(len(held)))
-            return _on_disk(chain(emptying, frames), Layout(frame), keys)
-    return _in_memory(list(held), keys)
+            break
+    emptying = (held.popleft() for _ in range(len(held)))
+    if size > limits.HELD_BYTES:
+        return list(map(Shelf(store, True).put, _on_disk(chain(emptying, frames), Layout(frame), keys)))
+    return list(map(Shelf(store, False).put, _in_memory(list(emptying), keys)))
 
 
 def _in_memory(frames: list[Frame], keys: Sequence[str]) -> Iterator[Frame]:
@@ -87,19 +90,20 @@ def _on_disk(frames: Iterable[Frame], layout: Layout, keys: Sequence[str]) -> It
         try:
             for frame in frames:
                 yield from layout.table(frame).to_batches()
+                pa.default_memory_pool().release_unused()
         except Exception as error:  # DuckDB would turn it into text
             failures.append(error)
 
     reader = pa.RecordBatchReader.from_batches(layout.table(layout.empty).schema, batches())
     megabytes = max(DUCKDB_MEGABYTES, DUCKDB_MEGABYTES_PER_COLUMN * len(layout.names))
     order = ", ".join(f"{name} NULLS LAST" for name in layout.order(keys))
-    with tempfile.TemporaryDirectory(prefix="audit-") as folder:
+    with tempfile.TemporaryDirectory(prefix="audit-", dir=scratch_folder()) as folder:
         settings: dict[str, Any] = {"memory_limit": f"{megabytes}MB", "temp_directory": folder, "threads": 2}
         try:
             with duckdb.connect(config=settings) as database:
                 database.execute("SET enable_progress_bar = false")
-                result = database.from_arrow(reader).order(order)
-                for batch in result.to_arrow_reader(limits.part_rows(len(layout.names))):
+                step = limits.part_rows(len(layout.names))
+                for batch in database.from_arrow(reader).order(order).to_arrow_reader(step) or ():
                     if failures:
                         break
                     yield layout.frame(pa.Table.from_batches([batch]))

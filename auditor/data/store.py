@@ -1,5 +1,6 @@
 """Keeps frames in memory up to a budget, and the rest in a temporary file."""
 
+import os
 import pickle
 import tempfile
 import weakref
@@ -24,19 +25,29 @@ def size_of(frame: Frame) -> int:
     return int(sum(sizes)) + frame.rows.nbytes
 
 
+def scratch_folder() -> str:
+    """Many systems keep /tmp in memory, and /var/tmp on disk."""
+    usual = tempfile.gettempdir()
+    return (
+        "/var/tmp"
+        if usual == "/tmp" and not os.getenv("TMPDIR") and os.access("/var/tmp", os.W_OK)
+        else usual
+    )
+
+
 def no_room(reason: object) -> AuditError:
     return AuditError(
-        f"The data is too large to hold in memory, and cannot be written to {tempfile.gettempdir()} "
-        f"({reason}). Set TMPDIR to a folder with about 8 bytes free for each cell that the model uses."
+        f"The data is too large to hold in memory, and cannot be written to {scratch_folder()} "
+        f"({reason}). Set TMPDIR to a folder with about 16 bytes free for each cell that the model uses."
     )
 
 
 class _Holder:
-    def __init__(self, frame: Frame) -> None:
-        self.frame = frame
+    def __init__(self, fetch: Callable[[], Frame]) -> None:
+        self.fetch = fetch
 
     def __call__(self) -> Frame:
-        return self.frame
+        return self.fetch()
 
 
 class Spill:
@@ -52,7 +63,7 @@ class Spill:
         with self._lock:
             try:
                 if self._file is None:
-                    self._file = tempfile.TemporaryFile(prefix="audit-")  # noqa: SIM115
+                    self._file = tempfile.TemporaryFile(prefix="audit-", dir=scratch_folder())  # noqa: SIM115
                     weakref.finalize(self, _discard, self._file)
                 start = self._file.seek(0, 2)
                 sizes = [self._file.write(buffer.raw()) for buffer in buffers]
@@ -81,29 +92,40 @@ def _discard(file: IO[bytes]) -> None:
         file.close()
 
 
+class Shelf:
+    """Stores the frames of one table. Once one does not fit in memory, all go to disk."""
+
+    def __init__(self, store: "Store", overflowed: bool) -> None:
+        self._store, self._overflowed = store, overflowed
+        self._spill = Spill()
+        self._holders: list[_Holder] = []
+        store.spills.add(self._spill)
+
+    def put(self, frame: Frame) -> Callable[[], Frame]:
+        """A function that fetches the frame."""
+        size = size_of(frame)
+        with self._store.lock:
+            if not self._overflowed and sum(self._store.held.values()) + size <= limits.HELD_BYTES:
+                holder = _Holder(lambda: frame)
+                self._store.held[holder] = size
+                self._holders.append(holder)
+                return holder
+            self._overflowed = True
+            while self._holders:
+                holder = self._holders.pop()
+                holder.fetch = self._spill.write(holder())
+                del self._store.held[holder]
+        return self._spill.write(frame)
+
+
 class Store:
     """One budget for all of an engine's tables. A frame's share returns when nothing refers to it."""
 
     def __init__(self) -> None:
-        self._held: weakref.WeakKeyDictionary[_Holder, int] = weakref.WeakKeyDictionary()
-        self._spills: weakref.WeakSet[Spill] = weakref.WeakSet()
-        self._lock = Lock()
-
-    def shelf(self) -> Callable[[Frame], Callable[[], Frame]]:
-        """A function that stores the frames of one table, giving for each a function that fetches it."""
-        spill = Spill()
-        self._spills.add(spill)
-        return partial(self._put, spill)
-
-    def _put(self, spill: Spill, frame: Frame) -> Callable[[], Frame]:
-        size = size_of(frame)
-        with self._lock:
-            if sum(self._held.values()) + size <= limits.HELD_BYTES:
-                holder = _Holder(frame)
-                self._held[holder] = size
-                return holder
-        return spill.write(frame)
+        self.held: weakref.WeakKeyDictionary[_Holder, int] = weakref.WeakKeyDictionary()
+        self.spills: weakref.WeakSet[Spill] = weakref.WeakSet()
+        self.lock = Lock()
 
     def close(self) -> None:
-        for spill in self._spills:
+        for spill in self.spills:
             spill.close()

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 import numpy as np
 import pyarrow as pa
 
-from auditor.data.frame import Column, Frame, Labels
-from auditor.data.sources.source import Foot, Piece, RowError
+from auditor.data.frame import Column, Frame, Kind, Labels
+from auditor.data.sources.source import Foot, Piece, Raw, RowError
 from auditor.data.totals import Tally
 from auditor.data.types.drafts import draft, without_codes
 from auditor.data.types.evidence import Evidence, evidence_of
@@ -35,22 +35,28 @@ class Surveyor:
     labels: frozenset[str]  # columns that one word settles as text
     missing: Collection[str]
 
-    def __call__(self, piece: Piece, source: int, constants: Mapping[str, str]) -> tuple[Frame, Survey]:
-        try:
-            raw = piece()
-        except RowError as fault:
-            return Frame({}, np.arange(0)), Survey(source, fault=fault)
+    def _drafted(self, raw: Raw, constants: Mapping[str, str]) -> tuple[Frame, dict[str, Kind]]:
         columns: dict[str, Column] = {}
-        evidence = {}
+        kinds: dict[str, Kind] = {}
         for name in self.names:
             if name in raw.columns:
                 array = raw.columns[name]
             else:
                 array = pa.repeat(constants[name], raw.length) if name in constants else pa.nulls(raw.length)
-            columns[name], kind = draft(name, array, name in self.as_text, self.missing)
-            evidence[name] = evidence_of(columns[name], kind, thorough=name not in self.labels)
-        frame = Frame(columns, np.arange(1, raw.length + 1))
-        texts = frozenset(name for name, column in columns.items() if isinstance(column, Labels))
+            columns[name], kinds[name] = draft(name, array, name in self.as_text, self.missing)
+        return Frame(columns, np.arange(1, raw.length + 1)), kinds
+
+    def frame(self, piece: Piece, source: int, constants: Mapping[str, str]) -> Frame:
+        return self._drafted(piece(), constants)[0]
+
+    def survey(self, piece: Piece, source: int, constants: Mapping[str, str]) -> tuple[Frame, Survey]:
+        try:
+            raw = piece()
+        except RowError as fault:
+            return Frame({}, np.arange(0)), Survey(source, fault=fault)
+        frame, kinds = self._drafted(raw, constants)
+        evidence = {n: evidence_of(c, kinds[n], n not in self.labels) for n, c in frame.columns.items()}
+        texts = frozenset(name for name, kind in kinds.items() if kind == "text")
         return frame, Survey(source, raw.length, evidence, _tallies(frame), texts, raw.foot, raw.notes)
 
 

@@ -68,6 +68,29 @@ def test_an_error_during_a_sort_comes_through(parts):
         parts.derive(refuse).sorted(["week"])
 
 
+def test_large_parquet_is_read_again_in_place_of_being_copied(sales, tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "PART_ROWS", 40)
+    monkeypatch.setattr(limits, "HELD_BYTES", 100)
+    monkeypatch.setattr(tempfile, "TemporaryFile", None)
+    sales.to_parquet(tmp_path / "sales.parquet")
+    with open_engine() as engine:
+        parts = load(DataSpec(path="sales.parquet"), Request(("x", "g")), engine, tmp_path).parts
+        for _ in range(2):
+            whole = Frame.concat(list(parts.map(lambda frame: frame)))
+            assert (list(whole.columns["x"]), spelled(whole.columns["g"])) == (list(sales.x), list(sales.g))
+        os.utime(tmp_path / "sales.parquet", (0, 0))
+        with pytest.raises(AuditError, match="changed"):
+            list(parts.map(len))
+
+
+@pytest.mark.parametrize("suffix", ["csv", "parquet"])
+def test_conversion_of_a_table_that_outgrows_memory(suffix, sales, read, tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "PART_ROWS", 20)
+    monkeypatch.setattr(limits, "HELD_BYTES", 3000)
+    getattr(sales.assign(x=sales.x.map("${:,.2f}".format)), f"to_{suffix}")(tmp_path / f"a.{suffix}")
+    assert read({"path": f"a.{suffix}"}, ".").table == sales.to_dict("list")
+
+
 def test_full_disk(sales, refusal, monkeypatch):
     class Full(io.BytesIO):
         def write(self, data):

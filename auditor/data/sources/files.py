@@ -50,6 +50,11 @@ class File:
     def format(self) -> str:
         return (FORMATS | LOOSE_FORMATS).get(self.suffix, "text")
 
+    def version(self) -> int:
+        """Changes when a local file is written again."""
+        with self.errors():
+            return 0 if is_url(self.location) else Path(self.location).stat().st_mtime_ns
+
     @contextmanager
     def errors(self, *kinds: type[Exception]) -> Iterator[None]:
         """Turn the errors of reading into one that names the file."""

@@ -60,6 +60,8 @@ class Source:
     name: str
     places: dict[str, int]  # see `headers.match`
     clues: Clues = field(default_factory=Clues, kw_only=True)
+    # Its size once read, if reading it again is as cheap as fetching a copy from disk.
+    rereadable_bytes: int = field(default=0, kw_only=True)
 
     def pieces(self, plan: Plan) -> Iterator[Piece]:
         raise NotImplementedError

@@ -62,7 +62,7 @@ def _candidates(book: CalamineWorkbook, file: File, wanted: str | int | None) ->
 
 def _fill_merged(sheet: Any, rows: list[list[Any]], header: int) -> None:
     """A cell that is merged down over several rows of data holds for each of them."""
-    with suppress(CalamineError):  # not every format records them
+    with suppress(CalamineError):  # OpenDocument's are not available
         for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
             if top > header:
                 for row in rows[top + 1 : bottom + 1]:
@@ -74,7 +74,7 @@ def open_file(file: File, spec: DataSpec, request: Request) -> Sheet:
         book = CalamineWorkbook.from_filelike(stream)
         found = []
         for name in _candidates(book, file, spec.sheet):
-            sheet = book.get_sheet_by_name(name)
+            sheet = book.get_sheet_by_name(name, load_merged_cells=file.suffix != ".ods")
             top = _texts(sheet.to_python(skip_empty_area=False, nrows=(spec.header_row or 0) + SEARCHED_ROWS))
             merit, header = best_header(top, request, spec.header_row)
             if merit[0] >= 0:

@@ -14,7 +14,7 @@ from pyarrow import types
 from auditor.arrays import Floats
 from auditor.data.frame import Column, Kind, Labels, arrow_numbers, arrow_strings, numpy_numbers, spell
 from auditor.data.types.dates import typed_days
-from auditor.data.types.shapes import contents, encoded
+from auditor.data.types.shapes import FEW, contents, encoded
 from auditor.errors import AuditError
 
 # A float holds every whole number below this.
@@ -57,6 +57,8 @@ def _is_text(type: pa.DataType) -> bool:
 
 
 def _strings(array: pa.Array) -> pa.Array:
+    if types.is_large_string(array.type) and len(array) <= FEW and not array.null_count:
+        return arrow_strings(array.to_pylist())
     return array if types.is_string(array.type) else array.cast(pa.string())
 
 
@@ -94,9 +96,13 @@ def _draft(array: pa.Array, as_text: bool, missing: Collection[str]) -> tuple[Co
     if types.is_dictionary(array.type):
         if _is_text(array.type.value_type) and not array.dictionary.null_count:
             indices = (
-                array.indices if types.is_int32(array.type.index_type) else array.indices.cast(pa.int32())
+                array.indices.cast(pa.int32())
+                if types.is_unsigned_integer(array.type.index_type)
+                else array.indices
             )
-            labels = Labels(numpy_numbers(indices, -1), _strings(array.dictionary))
+            labels = Labels(
+                numpy_numbers(indices, -1).astype(np.int32, copy=False), _strings(array.dictionary)
+            )
             return _tidy(labels.compacted(), missing), "text"
         array = array.dictionary_decode()
     if types.is_time(array.type):

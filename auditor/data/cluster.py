@@ -6,8 +6,8 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, field
+from functools import cache, partial
 from importlib.util import find_spec
 from typing import Any, TypeVar
 
@@ -51,6 +51,7 @@ class Cluster:
     client: Any
     name: str
     remote: bool = True
+    started: list[Callable[[], Any]] = field(default_factory=list)
 
     def submit(self, step: _Step, *inputs: Any) -> Any:
         with warnings.catch_warnings():
@@ -103,15 +104,8 @@ class Cluster:
         return list(self.results(self.submit(_Step(job)) for job in jobs))
 
     def start(self, job: Callable[[], T]) -> Callable[[], T]:
-        outcome: list[T] = []
-        future = self.submit(_Step(job))
-
-        def result() -> T:
-            if not outcome:
-                outcome.append(self.result(future))
-            return outcome[0]
-
-        return result
+        self.started.append(cache(partial(self.result, self.submit(_Step(job)))))
+        return self.started[-1]
 
     def _kept(self, pairs: Iterable[Any]) -> tuple[Parts, list[Any]]:
         kept: list[tuple[Any, _Step | None]] = []
@@ -213,7 +207,9 @@ def open_cluster(address: str) -> Iterator[Cluster]:
                 f"The Dask worker {lacking[0]} lacks regression-auditor. Install it on every worker."
             )
         with threadpool_limits(1, "blas"):
-            yield Cluster(client, name)
+            yield (cluster := Cluster(client, name))
+        for result in cluster.started:  # so that they can still be had once the client has closed
+            result()
     finally:
         with suppress(Exception):
             client.close(timeout=CONNECT_SECONDS)

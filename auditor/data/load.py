@@ -48,7 +48,7 @@ class _Reader:
     def first_as_text(self) -> frozenset[str]:
         request = self.request
         categorical = frozenset().union(*(source.clues.categorical for source in self.table.sources))
-        return (request.text | categorical) - request.numeric - {request.order}
+        return (request.text | categorical) - request.valued
 
     def attempt(self, plan: Plan) -> Plan | Loaded:
         """The table, or else the plan under which it has to be read again."""
@@ -96,7 +96,7 @@ class _Reader:
 
     def _surveyed(self, plan: Plan) -> tuple[Parts, list[Survey]]:
         request = self.request
-        labels = (request.factors | request.identifiers | request.text) - request.numeric - {request.order}
+        labels = (request.factors | request.identifiers | request.text) - request.valued
         missing = frozenset(cell.strip() for cell in self.spec.missing)
         surveyor = Surveyor(self.table.columns, plan.as_text, labels, missing)
         # A parser must not turn 007 into 7, but a column that is stored as numbers has nothing to lose.

@@ -20,6 +20,11 @@ class Request:
     identifiers: frozenset[str] = frozenset()  # `id`, `group`: read as text unless a float holds them exactly
     order: str | None = None  # must come out as a number or a date
 
+    @property
+    def valued(self) -> frozenset[str]:
+        """The columns that may not come out as text."""
+        return self.numeric | ({self.order} if self.order else set())
+
 
 @dataclass(frozen=True)
 class Loaded:

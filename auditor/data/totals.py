@@ -44,6 +44,8 @@ def split_foot(
         elif filled:
             break
         taken += 1
+    if len(totals) == len(rows) > 1 and len({row.label for row in totals}) == 1:
+        return 0, [], []  # every row has the label, as when a column says "Total" for all ages
     return taken, totals, notes
 
 

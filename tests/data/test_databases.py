@@ -43,7 +43,7 @@ def test_nothing_is_written_or_created(shop, read, refusal, tmp_path):
     for query in ("drop table sales", "delete from sales returning x"):
         assert "readonly" in refusal({"url": shop, "query": query}, "x")
     assert len(read({"url": shop, "query": "select x from sales"}, "x").frame) == 150
-    assert "no SQLite database" in refusal({"url": "sqlite:///typo.db", "query": "select 1"}, "x")
+    assert "no database at" in refusal({"url": "sqlite:///typo.db", "query": "select 1"}, "x")
     assert not list(tmp_path.glob("typo*"))
 
 

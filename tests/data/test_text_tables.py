@@ -154,6 +154,11 @@ def test_a_firm_called_total_is_kept_and_pointed_out(read):
     assert "labelled as a total" in found.notes
 
 
+def test_a_column_that_says_total_in_every_row(read):
+    found = read("ages,y\n" + "Total,5\n" * 3, "y")
+    assert (found["y"], found.notes) == ([5, 5, 5], "")
+
+
 def test_a_grade_called_average_is_kept(read):
     assert read("grade,y\nGood,5\nAverage,7\nAverage,6\n", "grade y")["y"] == [5, 7, 6]
     assert read("grade,y\nGood,5\nBad,7\nAverage,\n", "grade y")["y"] == [5, 7, None]

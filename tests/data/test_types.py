@@ -25,7 +25,7 @@ def column(*cells, delimiter=","):
         (["0,123", "1,234"], [0.123, 1.234]),
         (["950", "1,200", "3,417"], [950, 1200, 3417]),
         (["1.234", "2.345"], [1.234, 2.345]),
-        (["+5", ".5", "5.", "1E-3", "007"], [5, 0.5, 5, 0.001, 7]),
+        (["+5", ".5", "5.", "1E-3", "1.e3", "007", "$1"], [5, 0.5, 5, 0.001, 1000, 7, 1]),
         (["12345678901234567890123"], [1.2345678901234568e22]),
         (["inf", "-Inf", "$1"], [math.inf, -math.inf, 1]),
         (["1", "?", "NA", "n/a", ".", "", "#N/A", "#DIV/0!", "NULL", "nan"], [1] + [None] * 9),
@@ -95,6 +95,17 @@ def test_na_and_none_in_text(read):
     assert read(content, "g", missing=["None"])["g"][:2] == ["NA", None]
     assert read(content + "EU,NA\n", "g")["g"][:2] == [None, "None"]
     assert read(content + "EU,1\n" * 300 + "EU,NA\n", "g y")["g"][0] is None
+
+
+def test_none_beside_small_counts_may_mean_zero(read, refusal):
+    content = column(*["1", "2"] * 150, "None")
+    assert "'None' in row 301" in refusal(content, "v")
+    assert read(content, "v", factors="v")["v"][-2:] == ["2", "None"]
+    assert read(column("1.5", "None"), "v")["v"] == [1.5, None]
+
+
+def test_quotes_around_commas_do_not_make_na_missing(read):
+    assert read('who,region,y\n"Smith, J",NA,1\n', "region", text="region")["region"] == ["NA"]
 
 
 def test_r_leaves_missing_bare(read):
@@ -180,6 +191,7 @@ def test_bad_dates(cell, refusal):
 
 def test_words_cannot_give_the_order(refusal):
     assert "date_format" in refusal(column("first", "second"), "v", order="v")
+    assert "date_format" in refusal(column("Jan 15", "Feb 01"), "v", order="v")
 
 
 def test_periods_and_codes_are_levels_unless_they_give_the_order(read):

@@ -44,7 +44,7 @@ def habits_of(
             if column.is_numeric():
                 # Codes such as 1.2.300 or 01,5 say nothing of how numbers are written.
                 marks |= set() if column.seen("code") else column.marks()
-                markers |= set(column.details("marker"))
+                markers |= column.markers()
                 if not column.seen("dressed"):
                     plain[place] = {*column.details("proves"), *column.details("doubt")}
     mark = decimal or (
@@ -54,9 +54,9 @@ def habits_of(
     return Habits(mark, numeric, frozenset(marks), frozenset(markers))
 
 
-def quotes_only_text(sample: str, delimiter: str) -> bool:
+def quotes_only_text(header: str, sample: str, delimiter: str) -> bool:
     """Whether words are always in quotes and numbers are not, as R writes them."""
-    if '"' not in sample:
+    if '"' not in header:
         return False
     bare = re.sub(r'"[^"]*"', "", sample[:20_000].rpartition("\n")[0])
     cells = set(re.split(f"[{re.escape(delimiter)}\r\n]", bare)) - {""}

@@ -63,7 +63,9 @@ def open_table(spec: DataSpec, request: Request, engine: Engine, folder: Path) -
         from auditor.data.sources.frames import open_frame
 
         frame = open_frame(spec.frame, request)
-        yield Opened(frame.name, [frame], [{}], cache(frame.sha256))
+        yield Opened(
+            frame.name, [frame], [{}], cache(frame.sha256) if engine.remote else engine.start(frame.sha256)
+        )
 
 
 def _open_file(file: File, spec: DataSpec, request: Request) -> tuple[Source, dict[str, str]]:

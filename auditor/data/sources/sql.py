@@ -81,11 +81,13 @@ class Database:
                 "The database `url` is malformed. Write it as dialect://user:password@host:port/name."
             )
         options: dict[str, Any] = {"stream_results": True, "no_parameters": True}
-        if url.get_backend_name() == "sqlite" and url.database not in (None, "", ":memory:"):
+        if url.get_backend_name() in ("sqlite", "duckdb") and url.database not in (None, "", ":memory:"):
             path = (self.folder / Path(str(url.database).removeprefix("file:")).expanduser()).absolute()
             if not path.is_file():
-                raise AuditError(f"There is no SQLite database at {path}. Check `url`.")
-            url = url.set(database=path.as_uri()).update_query_dict({"mode": "ro", "uri": "true"})
+                raise AuditError(f"There is no database at {path}. Check `url`.")
+            url = url.set(database=str(path))
+            if url.get_backend_name() == "sqlite":
+                url = url.set(database=path.as_uri()).update_query_dict({"mode": "ro", "uri": "true"})
         elif url.get_backend_name() == "postgresql":
             options["postgresql_readonly"] = True
             if url.get_driver_name().startswith("psycopg") and "connect_timeout" not in url.query:

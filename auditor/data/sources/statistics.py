@@ -68,8 +68,7 @@ def open_file(file: File, spec: DataSpec, request: Request) -> StatisticsTable:
     labels = {
         name: found
         for name, place in places.items()
-        if (found := metadata.variable_value_labels.get(headers[place]))
-        and name not in request.numeric | {request.order}
+        if (found := metadata.variable_value_labels.get(headers[place])) and name not in request.valued
     }
     notes = (f"Value labels stand in for the codes of {listed(map(repr, labels))}.",) if labels else ()
     return StatisticsTable(file.name, places, file, spec.encoding, headers, labels, clues=Clues(notes=notes))

@@ -58,7 +58,7 @@ class TextTable(Source):
 
     def _read(self, plan: Plan, block: bytearray, last: bool) -> Raw:
         block = self.text.as_utf8(block)
-        ending = self._take_foot(block, plan) if last else Raw({}, 0)
+        ending = self.take_foot(block, plan) if last else Raw({}, 0)
         number = pa.float64() if self.habits.mark else pa.int64()
         types = {
             place: number if place in self.habits.numeric and name not in plan.as_text else LABELS
@@ -71,7 +71,7 @@ class TextTable(Source):
             notes += ("The file puts text in quotes, so an NA without them was read as missing.",)
         return replace(ending, columns=columns, length=table.num_rows, notes=notes)
 
-    def _take_foot(self, block: bytearray, plan: Plan) -> Raw:
+    def take_foot(self, block: bytearray, plan: Plan) -> Raw:
         """Cut totals and footnotes off the block."""
         blank = b" \t\r\n\x1a" + self.delimiter.encode()
         end = len(block)
@@ -222,7 +222,8 @@ def open_file(file: File, spec: DataSpec, request: Request) -> TextTable:
         always_mend=delimiter == " " or f'{delimiter} "' in sample_text,
         habits=Habits(),
     )
-    table.habits = replace(_habits(table, sample, spec), quotes_text=quotes_only_text(sample_text, delimiter))
+    quotes_text = quotes_only_text(head[: layout.start].decode(errors="replace"), sample_text, delimiter)
+    table.habits = replace(_habits(table, sample, spec), quotes_text=quotes_text)
     notes = [*layout.notes]
     if text.encoding == "cp1252" and not spec.encoding:
         notes.append("The text was read as Windows-1252. Set `encoding` if names look wrong.")
@@ -234,7 +235,7 @@ def open_file(file: File, spec: DataSpec, request: Request) -> TextTable:
 
 
 def _habits(table: TextTable, sample: bytearray, spec: DataSpec) -> Habits:
-    table._take_foot(sample, Plan(frozenset()))
+    table.take_foot(sample, Plan(frozenset()))
     places = range(table.named)
     try:
         guessed, cells = (table.table(sample, dict.fromkeys(places, type)) for type in (None, pa.string()))

@@ -41,7 +41,8 @@ DAYS = {
 PERIODS = {
     "year month": rf"{_YEAR}(?:[-/年]|[- ]?M){_MONTH}月?",
     "month year": rf"{_MONTH}[-/]{_YEAR}",
-    "name year": rf"{_NAME},?[-/ ]?'?{_ANY_YEAR}",
+    "name year": rf"{_NAME},?[-/ ]?{_YEAR}",
+    "name short year": rf"{_NAME}(?:[-/]| ?')?(?P<year>\d\d)",  # but Jan 15 may be a day
     "year name": rf"{_YEAR}[-/ ]?{_NAME}",
     "year quarter": rf"(?:FY ?)?{_ANY_YEAR}[-/ :.]?Q(?P<quarter>\d)",
     "quarter year": rf"Q(?P<quarter>\d)[-/ ]?(?:FY ?|')?{_ANY_YEAR}",

@@ -31,7 +31,7 @@ def _tidy(labels: Labels, missing: Collection[str]) -> Labels:
     text, bounds = contents(labels.levels)
     if not missing and np.diff(bounds).all():
         ends = np.concatenate([text[bounds[:-1]], text[bounds[1:] - 1]])
-        if (ends > ord(" ")).all() and (text < 128).all():
+        if (ends > ord(" ")).all() and text.all() and (text < 128).all():
             return labels
     names = map(tidied, labels.names)
     return labels.renamed([name if name and name not in missing else None for name in names])

@@ -76,8 +76,24 @@ class Evidence:
     def count(self, *names: str) -> int:
         return seen.count if (seen := self.seen(*names)) else 0
 
+    def kinds(self) -> list[str]:
+        present = {trait for trait, _ in self.traits}
+        return [kind for kind in ("number", "date", "boolean", "word") if kind in present]
+
     def is_numeric(self) -> bool:
-        return bool(self.seen("number")) and not self.seen("word", "date", "boolean")
+        return self.kinds() == ["number"]
+
+    def none_among_counts(self) -> Seen | None:
+        """Beside 1, 2 and 3, None is as likely to mean zero as missing."""
+        nones = [seen for marker, seen in self.details("marker").items() if marker.lower() == "none"]
+        if nones and self.names and all(is_marker(n) or re.fullmatch(r"[1-9]", n) for n in self.names):
+            return nones[0]
+        return None
+
+    def markers(self) -> set[str]:
+        """What stands for a missing number in the column."""
+        none = self.none_among_counts()
+        return {marker for marker in self.details("marker") if not (none and marker == none.text)}
 
     def marks(self) -> set[Mark]:
         """The decimal marks that the column gives away."""

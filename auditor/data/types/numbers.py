@@ -19,14 +19,14 @@ _UNIT = (
     r"%|[A-Z]{0,2}\$|[€£¥￥₹₩₽₺₪₫฿₱₦₴円元]|zł|Kč|kr(?:\.(?!\d))?|"
     r"USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|NZD|SEK|NOK|DKK|PLN|BRL|MXN|ZAR"
 )
-_DIGITS = r"(?P<digits>[.,]?[0-9](?:[0-9.,'’ ]*[0-9])?(?:[eE][-+]?[0-9]+)?)"
+_DIGITS = r"(?P<digits>[.,]?[0-9](?:[0-9.,'’ ]*[0-9])?(?:\.?[eE][-+]?[0-9]+)?)"
 _DRESS = rf"(?:{_UNIT}|[-+−–() ]){{0,6}}"
 _NUMBER = re.compile(rf"(?P<before>{_DRESS}){_DIGITS}\.?(?P<after>{_DRESS})")
 _INFINITY = re.compile(r"[-+]?inf(?:inity)?", re.IGNORECASE)
 # What may stand around the digits once units and spaces are gone, and the sign that it gives.
 _SIGNS = {"|": 1, "+|": 1, "-|": -1, "−|": -1, "–|": -1, "|-": -1, "(|)": -1}
 _GROUPED = r"[1-9]\d{0,2}(?P<gap>[_'’ ])\d{3}(?:(?P=gap)\d{3})*|[1-9]\d?(?:_\d\d)+_\d{3}"
-_WELL_FORMED = re.compile(rf"(?:\d*|{_GROUPED})(?:\.\d+)?(?:[eE][-+]?\d+)?")
+_WELL_FORMED = re.compile(rf"(?:\d*|{_GROUPED})(?:\.\d*)?(?:[eE][-+]?\d+)?")
 _AS_POINT = {".": str.maketrans(",", "_"), ",": str.maketrans(".,", "_.")}
 
 

@@ -17,16 +17,13 @@ from auditor.data.table import Request
 from auditor.data.totals import is_total
 from auditor.data.types import dates
 from auditor.data.types.day_order import day_first, has_impossible_date
-from auditor.data.types.evidence import BOOLEANS, Evidence, Seen
+from auditor.data.types.decimal_mark import decimal_mark
+from auditor.data.types.evidence import BOOLEANS, Evidence
 from auditor.data.types.markers import never_a_level
-from auditor.data.types.numbers import Mark, read_numbers, spelling
+from auditor.data.types.numbers import Mark, read_numbers
+from auditor.data.types.strays import refuse_strays, stray_error
 from auditor.errors import AuditError
 from auditor.wording import listed
-
-# More distinct numbers than this are a measurement, however many words lie among them.
-MOST_NUMBER_LEVELS = 20
-_QUANTITY = re.compile(r"[<>~≤≥]? ?[-+]?\d[\d.,]* ?[^\W\d][\w/°.]{0,9}|[<>~≤≥]? ?[-+]?\d[\d.,]* ?°?[CF]?")
-_MARK_NAMES = {".": "point", ",": "comma"}
 
 
 @dataclass(frozen=True)
@@ -63,7 +60,7 @@ class Judge:
         for name, column in evidence.items():
             if column.is_numeric() and not self._stays_text(name):
                 self.marks |= column.marks()
-                self.markers |= set(column.details("marker"))
+                self.markers |= column.markers()
 
     def parser_may_be_wrong(self) -> bool:
         """Whether numbers were parsed with a decimal mark that the rest of the table puts in doubt."""
@@ -87,13 +84,10 @@ class Judge:
             notes.append(f"Among numbers, {quoted(sorted(self.markers))} was read as missing.")
         return notes
 
-    def _needs_values(self, name: str) -> bool:
-        return name in self.request.numeric or name == self.request.order
-
     def _stays_text(self, name: str) -> bool:
         if name in self.request.text and name != self.request.order:
             return True
-        if self._needs_values(name):
+        if name in self.request.valued:
             return False
         column = self.evidence[name]
         is_code = column.seen("code") or (column.seen("padded") and len(column.details("decimals")) > 1)
@@ -109,7 +103,7 @@ class Judge:
             return self._text(name)
         if formatted := self._formatted(name):
             return formatted
-        present = [kind for kind in ("number", "date", "boolean", "word") if column.seen(kind)]
+        present = column.kinds()
         if not present:
             return Reading("number", partial(read_numbers, mark="."))
         if present == ["number"]:
@@ -118,91 +112,18 @@ class Judge:
             return Reading("boolean", read_booleans)
         if present == ["date"] and (found := self._dates(name)):
             return found
-        self._refuse_strays(name, present)
+        refuse_strays(name, column, self.request)
         return self._text(name)
-
-    def _refuse_strays(self, name: str, present: Sequence[str]) -> None:
-        column = self.evidence[name]
-        most = max(present, key=lambda kind: (column.count(kind), kind == "word"))
-        if name == self.request.order and most == "word":
-            raise AuditError(
-                f"Column '{name}' gives the order, so it must hold numbers or dates, but it has "
-                f"{column.seen('word')}. If that is a date, give its spelling as `date_format` under `data`, "
-                "such as %d/%m/%Y. If it means missing, list it under `missing`."
-            )
-        if name in self.request.numeric and most == "word":
-            raise AuditError(
-                f"Column '{name}' is used as a number, but holds text such as {column.seen('word')}. "
-                "Use a numeric column. If that text means missing, list it under `missing` in `data`."
-            )
-        if not self._needs_values(name):
-            if name in self.request.factors | self.request.identifiers:
-                return
-            if most == "date" and not column.details("date").keys() & {"", *dates.DAYS}:
-                return
-            if most == "word":
-                self._refuse_measurements(name)
-                return
-        if stray := column.seen(*(kind for kind in present if kind != most)):
-            raise self._stray(name, stray, most)
-
-    def _stray(self, name: str, stray: Seen, among: str) -> AuditError:
-        others = f" and {stray.count - 1:,} more such" if stray.count > 1 else ""
-        factor = "" if self._needs_values(name) else f" If the column holds categories, write C({name})."
-        return AuditError(
-            f"Column '{name}' holds {among}s, but has {stray}{others}. Correct the data or, if that means "
-            f"missing, list it under `missing` in `data`.{factor}"
-        )
-
-    def _refuse_measurements(self, name: str) -> None:
-        column = self.evidence[name]
-        names = column.names or set()
-        numbers = sum(spelling(cell) is not None for cell in names) if column.seen("number") else 0
-        if numbers > max(MOST_NUMBER_LEVELS, len(names) - numbers) and (word := column.seen("word")):
-            raise self._stray(name, word, "number")
-        words = names - column.details("marker").keys()
-        if len(words) > MOST_NUMBER_LEVELS and all(map(_QUANTITY.fullmatch, words)):
-            raise AuditError(
-                f"Column '{name}' holds numbers with units, such as {column.seen('word')}. Remove the units "
-                f"from the data or, if these are categories, write C({name})."
-            )
-
-    def _mark(self, name: str) -> Mark:
-        column = self.evidence[name]
-        proofs, doubts = column.details("proves"), column.details("doubt")
-        if given := self.spec.decimal:
-            if against := [seen for mark, seen in proofs.items() if mark != given]:
-                raise AuditError(
-                    f"Column '{name}' has {against[0]}, which is no number when `decimal` is '{given}'. "
-                    "Correct the data or `decimal`."
-                )
-            return given
-        if len(proofs) > 1:
-            raise AuditError(
-                f"Column '{name}' mixes decimal points and commas: {proofs['.']} and {proofs[',']}. "
-                "Correct the data, so that one `decimal` mark serves the whole column."
-            )
-        own = column.marks()
-        delimiters = {clue.delimiter for clue in self.clues}
-        if "." in doubts and "," in delimiters and not proofs:
-            # Between commas, 1.234 is never taken for a thousand and more on hearsay.
-            marks: set[Mark] = {".", *(self.marks - own)}
-        else:
-            marks = own or self.marks
-        if len(marks) == 1:
-            return next(iter(marks))
-        if not doubts or (not marks and "," not in doubts and ";" not in delimiters):
-            return "."
-        mark, seen = next(iter(doubts.items()))
-        raise AuditError(
-            f"Column '{name}' has {seen}, and nothing in the data settles whether that "
-            f"{_MARK_NAMES[mark]} marks decimals or thousands. Say which is the decimal mark under "
-            "`data`: `decimal: '.'` or `decimal: ','`."
-        )
 
     def _numbers(self, name: str) -> Reading:
         column = self.evidence[name]
-        mark, units = self._mark(name), column.details("unit")
+        if (none := column.none_among_counts()) and none.text not in self.markers:
+            if name in self.request.factors - self.request.valued:
+                return self._text(name)
+            raise stray_error(name, none, "number", self.request)
+        delimiters = {clue.delimiter for clue in self.clues}
+        mark = decimal_mark(name, column, self.spec.decimal, self.marks, delimiters)
+        units = column.details("unit")
         if len(named := [seen for unit, seen in units.items() if unit or "%" in units]) > 1:
             raise AuditError(
                 f"Column '{name}' mixes units: {named[0]} and {named[1]}. Put the whole column in one unit."
@@ -222,23 +143,20 @@ class Judge:
             return None
         read = partial(dates.read_formatted, date_format=date_format)
         fits = not np.isnan(read(arrow_strings([first.text]))[0])
-        if (
-            fits
-            or "year last" in column.details("date")
-            or (name == self.request.order and column.seen("word"))
-        ):
-            return Reading("date", read)
-        return None
+        needs_it = "year last" in column.details("date") or (
+            name == self.request.order and column.seen("word")
+        )
+        return Reading("date", read) if fits or needs_it else None
 
     def _dates(self, name: str) -> Reading | None:
         column = self.evidence[name]
         forms = column.details("date")
-        needed = self._needs_values(name)
+        needed = name in self.request.valued
         if cycles := [form for form in forms if form in dates.CYCLES]:
             if not needed:
                 return None
             if len(forms) > 1:
-                raise self._stray(name, list(forms.values())[1], "date")
+                raise stray_error(name, list(forms.values())[1], "date", self.request)
             return Reading("number", dates.read_dates, notes=(f"'{name}' was read as numbered {cycles[0]}.",))
         if not needed and not forms.keys() & {"", *dates.DAYS}:
             return None
@@ -271,14 +189,13 @@ class Judge:
             notes.append(f"In '{name}', {quoted(missing)} was read as missing.")
         if kept := [cell for cell in found if cell not in missing]:
             notes.append(
-                f"In '{name}', {quoted(kept)} was kept as a level. List it under `missing` if it is none."
+                f"In '{name}', {quoted(kept)} was kept as a level. If it means missing, list it under "
+                "`missing`."
             )
         spellings: dict[str, list[str]] = {}
         for level in sorted((column.names or set()) - set(missing)):
             spellings.setdefault(level.casefold(), []).append(level)
-        if twins := [
-            " / ".join(f"'{level}'" for level in same) for same in spellings.values() if len(same) > 1
-        ]:
+        if twins := [" / ".join(map(repr, same)) for same in spellings.values() if len(same) > 1]:
             notes.append(f"Levels of '{name}' that differ only in case were kept apart: {listed(twins, 3)}.")
         if totals := [same[0] for same in spellings.values() if is_total(same[0])]:
             notes.append(

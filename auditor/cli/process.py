@@ -1,0 +1,30 @@
+"""Settings for a process that exists only to audit. The Python API leaves its host's alone."""
+
+import gc
+import io
+import os
+import signal
+import sys
+from typing import NoReturn
+
+
+def tune() -> None:
+    # Imports make many objects and little garbage; the default threshold walks them again and again.
+    gc.set_threshold(50_000, 20, 100)
+    # OpenBLAS's idle threads otherwise spin, on a core that has other work.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "16")
+    signal.signal(signal.SIGTERM, _stop)
+    if signal.getsignal(signal.SIGINT) is not signal.SIG_IGN:
+        signal.signal(signal.SIGINT, _stop)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
+
+
+def finish(code: int) -> NoReturn:
+    gc.freeze()  # spares the collector a last walk over every loaded library
+    sys.exit(code)
+
+
+def _stop(number: int, frame: object) -> NoReturn:
+    signal.signal(number, signal.SIG_DFL)  # a second request ends the process at once
+    raise KeyboardInterrupt

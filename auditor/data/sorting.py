@@ -3,7 +3,9 @@
 import tempfile
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import chain
+from concurrent.futures import ThreadPoolExecutor
+from itertools import chain, takewhile
+from threading import Event
 from typing import Any
 
 import numpy as np
@@ -85,29 +87,35 @@ def _on_disk(frames: Iterable[Frame], layout: Layout, keys: Sequence[str]) -> It
     import duckdb
 
     failures: list[Exception] = []
+    abandoned = Event()
 
     def batches() -> Iterator[pa.RecordBatch]:
         try:
-            for frame in frames:
+            for frame in takewhile(lambda _: not abandoned.is_set(), frames):
                 yield from layout.table(frame).to_batches()
                 pa.default_memory_pool().release_unused()
         except Exception as error:  # DuckDB would turn it into text
             failures.append(error)
 
-    reader = pa.RecordBatchReader.from_batches(layout.table(layout.empty).schema, batches())
+    rows = pa.RecordBatchReader.from_batches(layout.table(layout.empty).schema, batches())
     megabytes = max(DUCKDB_MEGABYTES, DUCKDB_MEGABYTES_PER_COLUMN * len(layout.names))
     order = ", ".join(f"{name} NULLS LAST" for name in layout.order(keys))
     with tempfile.TemporaryDirectory(prefix="audit-", dir=scratch_folder()) as folder:
         settings: dict[str, Any] = {"memory_limit": f"{megabytes}MB", "temp_directory": folder, "threads": 2}
-        try:
-            with duckdb.connect(config=settings) as database:
+        # DuckDB is called on another thread, so that Ctrl-C reaches this one at once.
+        with duckdb.connect(config=settings) as database, ThreadPoolExecutor(1) as thread:
+            try:
                 database.execute("SET enable_progress_bar = false")
-                step = limits.part_rows(len(layout.names))
-                for batch in database.from_arrow(reader).order(order).to_arrow_reader(step) or ():
-                    if failures:
-                        break
+                query = database.from_arrow(rows).order(order)
+                result: Any = thread.submit(
+                    query.to_arrow_reader, limits.part_rows(len(layout.names))
+                ).result()
+                while (batch := thread.submit(next, result, None).result()) is not None and not failures:
                     yield layout.frame(pa.Table.from_batches([batch]))
-        except (duckdb.IOException, duckdb.OutOfMemoryException) as error:
-            raise no_room(str(error).splitlines()[0]) from None
+            except (duckdb.IOException, duckdb.OutOfMemoryException, OSError) as error:
+                raise no_room(str(error).partition("\n")[0]) from None
+            finally:
+                abandoned.set()
+                database.interrupt()
     if failures:
         raise failures[0]

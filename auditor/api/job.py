@@ -70,10 +70,15 @@ class Job:
         except PdfMissing:
             raise  # the other formats are this run's own
         except BaseException as error:
-            with suppress(AuditError):
-                write_failure(out, self.path.stem, describe_failure(error), self.formats)
+            self.record_failure(out, error)
             raise
         return replace(result, changes=saved.changes), saved
+
+    def record_failure(self, out: Path, error: BaseException) -> str:
+        message = describe_failure(error)
+        with suppress(AuditError):
+            write_failure(out, self.path.stem, message, self.formats)
+        return message
 
 
 def _mapping(value: Any) -> dict[str, Any]:

@@ -1,16 +1,12 @@
 """The `audit` command. Each subcommand imports what it needs when it runs, so that help is quick."""
 
-import gc
-import io
-import os
-import signal
-import sys
 from pathlib import Path
 from typing import NoReturn
 
 import click
 
-from auditor.cli.console import COULD_NOT_RUN, complain, say
+from auditor.cli import process
+from auditor.cli.console import COULD_NOT_RUN, PASSED, complain, described, say
 
 _PATH = click.Path(path_type=Path, readable=False)
 
@@ -119,34 +115,13 @@ def schema(kind: str) -> None:
 
 
 def main() -> NoReturn:
-    _tune_process()
+    process.tune()
     try:
-        code = audit.main(prog_name="audit", standalone_mode=False)
+        code = audit.main(prog_name="audit", standalone_mode=False) or PASSED
     except click.ClickException as error:
         error.show()
         code = COULD_NOT_RUN
-    except (click.Abort, KeyboardInterrupt):
-        complain(KeyboardInterrupt())
+    except (Exception, KeyboardInterrupt) as error:
+        complain(described(KeyboardInterrupt() if isinstance(error, click.Abort) else error))
         code = COULD_NOT_RUN
-    except Exception as error:
-        complain(error)
-        code = COULD_NOT_RUN
-    gc.freeze()  # spares the collector a last walk over every loaded library
-    sys.exit(code or 0)
-
-
-def _tune_process() -> None:
-    # Imports make many objects and little garbage; the default threshold walks them again and again.
-    gc.set_threshold(50_000, 20, 100)
-    # OpenBLAS's idle threads otherwise spin, on the core that is loading the drawing libraries.
-    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "16")
-    signal.signal(signal.SIGTERM, _stop)
-    if signal.getsignal(signal.SIGINT) is not signal.SIG_IGN:
-        signal.signal(signal.SIGINT, _stop)
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="replace")
-
-
-def _stop(number: int, frame: object) -> NoReturn:
-    signal.signal(number, signal.SIG_DFL)  # a second request ends the process at once
-    raise KeyboardInterrupt
+    process.finish(code)

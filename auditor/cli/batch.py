@@ -1,6 +1,5 @@
 """Runs or validates the configs that the command names, carrying on past a broken one."""
 
-import os
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
@@ -73,7 +72,7 @@ def validate_all(paths: Sequence[Path], overrides: Overrides) -> int:
 
 
 def _jobs(paths: Sequence[Path], overrides: Overrides) -> list[Job]:
-    distinct: dict[str, Path] = {}
+    distinct: dict[Path, Path] = {}
     for path in paths:
-        distinct.setdefault(os.path.join(os.path.realpath(path.parent), path.name), path)  # noqa: PTH118
+        distinct.setdefault(path.parent.resolve() / path.name, path)
     return [Job.prepared(path, overrides) for path in distinct.values()]

@@ -17,19 +17,20 @@ def note(text: str) -> None:
     _write("\n".join(map(printable, text.splitlines())), sys.stderr)
 
 
-def complain(error: BaseException, about: str = "") -> str:
-    """Print the error, and return its message."""
+def complain(message: str, about: str = "") -> None:
+    note(f"Error: {message}" if message.startswith(about) else f"Error: {about}: {message}")
+
+
+def described(error: BaseException) -> str:
+    """The error's message. Under AUDIT_DEBUG, its traceback is printed too."""
+    from auditor.data.secrets import without_password
     from auditor.output.failure import describe_failure
 
     if os.environ.get("AUDIT_DEBUG"):
         import traceback
 
-        from auditor.data.secrets import without_password
-
         note(without_password("".join(traceback.format_exception(error))))
-    message = describe_failure(error)
-    note(f"Error: {message}" if message.startswith(about) else f"Error: {about}: {message}")
-    return message
+    return describe_failure(error)
 
 
 def wants_colour() -> bool:

@@ -4,7 +4,7 @@ import multiprocessing
 import os
 import signal
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Sequence
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from pathlib import Path
 
@@ -12,7 +12,6 @@ from auditor import report
 from auditor.api.job import Job
 from auditor.cli import process
 from auditor.cli.outcome import Outcome, attempt
-from auditor.config import Config
 from auditor.data.local import thread_count
 from auditor.errors import AuditError
 from auditor.output.inputs import input_files
@@ -21,7 +20,7 @@ JOBS_PER_WORKER = 4  # fewer would not repay its imports
 SMALL_BYTES = 5_000_000
 
 
-def outcomes(jobs: Sequence[Job], folders: Sequence[Path]) -> Iterator[Outcome]:
+def outcomes(jobs: Sequence[Job], folders: Sequence[Path]) -> Generator[Outcome, None, None]:
     """In the order of `jobs`."""
     count = min(thread_count(), len(jobs) // JOBS_PER_WORKER)
     written = {folder.resolve() for folder in folders}
@@ -43,7 +42,7 @@ def outcomes(jobs: Sequence[Job], folders: Sequence[Path]) -> Iterator[Outcome]:
 
 def _stands_alone(job: Job, written: set[Path]) -> bool:
     """Whether it reads only small local files, none of which this run writes."""
-    config: Config | AuditError = job.config
+    config = job.config
     if isinstance(config, AuditError):
         return True
     if config.engine != "local" or any(spec.path is None for spec in config.sources()):

@@ -4,6 +4,8 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from auditor.design.syntax import column
+
 
 @dataclass(frozen=True)
 class LinearModel:
@@ -21,7 +23,8 @@ class LinearModel:
 
     @property
     def coefficients(self) -> dict[str, float]:
-        return ({} if self.intercept is None else {"Intercept": self.intercept}) | {**self.slopes}
+        slopes = {column(name).label: slope for name, slope in self.slopes.items()}
+        return ({} if self.intercept is None else {"Intercept": self.intercept}) | slopes
 
 
 def formula_of(response: str, terms: Sequence[str], intercept: bool) -> str:
@@ -29,12 +32,12 @@ def formula_of(response: str, terms: Sequence[str], intercept: bool) -> str:
 
 
 def quoted(name: str) -> str:
-    return name if name.isidentifier() and name not in ("and", "or", "not") else f"`{name}`"
+    return column(name).text
 
 
 def unused(name: object, taken: Collection[str]) -> str:
     """A column name that a formula can hold and that clashes with no other."""
-    text = str(name).replace("`", "'").strip() or "x"
-    while text in taken or text == "Intercept":
+    text = str(name).strip() or "x"
+    while text in taken:
         text += "_"
     return text

@@ -1,1 +1,1 @@
-"""One file a check, and the working model that tells causes from symptoms."""
+"""One file a check. Each has a page (its docstring), thresholds, a verdict and its evidence."""

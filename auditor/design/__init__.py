@@ -1,1 +1,1 @@
-"""Turns a formula and rows into a design matrix."""
+"""From a formula and a table to the rows and columns of a regression."""

@@ -1,1 +1,1 @@
-"""Estimators, the fitted model and the statistics that need every row."""
+"""Estimators, covariances and the fitted model."""

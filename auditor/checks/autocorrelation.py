@@ -1,0 +1,260 @@
+"""Are the errors of neighbouring rows, or of rows in one group, alike?
+
+Correlation is looked for at lag 1, at seasonal lags (up to 14, and 24 and 52) and within groups, after any
+missed curve, break and stray rows are allowed for. It is judged by its size and by how far it makes a
+coefficient's standard error too small: a correlation of 0.05 in groups of 1,000 can make it six times so.
+
+Rows are taken along `order`, within `group`. Without `order` the file's order is used and serial correlation
+goes no higher than `warn`. A file sorted by the response cannot be assessed.
+
+`estimator: ar1` handles it if no correlation is left after the filter. Cluster errors handle it with at least
+20 groups. HAC errors handle it if their lags reach far enough and the series is long for its persistence.
+Neither repairs the bias that comes from a lagged response among the predictors.
+
+Durbin-Watson (two-sided; exact below 100 rows), Breusch-Godfrey of order 1 and Ljung-Box are reported beside
+the verdict, within groups for a panel.
+
+Remedies tried: AR(1) errors, HAC or cluster standard errors, a term for each group, and a lagged response.
+"""
+
+import numpy as np
+
+from auditor.checks import drawing
+from auditor.checks.grading import (
+    Limits,
+    Threshold,
+    excess,
+    fired,
+    grade,
+    passed,
+    slope_places,
+    understatement,
+    with_evidence,
+)
+from auditor.checks.heteroscedasticity import ENOUGH_CLUSTERS
+from auditor.design.functions import columns_of
+from auditor.design.sequence import has_earlier, shifts_in
+from auditor.diagnosis.case import Case
+from auditor.diagnosis.classical import Classical
+from auditor.diagnosis.correlation import correlation_in
+from auditor.diagnosis.regression import Correlation, filtered, follows_used, group_totals
+from auditor.diagnosis.serial_harm import implied_correlations, variance_ratios
+from auditor.plots import Band, Line, Plot, Points, Rule, Stems
+from auditor.results import Check
+from auditor.stats.arma import arma_order
+from auditor.stats.serial import lagged
+from auditor.wording import listed, number, p_clause
+
+NAME, TITLE = "autocorrelation", "Correlated errors"
+THRESHOLDS = {
+    "warn": Threshold(0.15, "size of the correlation, at any lag or within groups"),
+    "warn_se": Threshold(1.15, "sound over reported standard error, for the worst coefficient"),
+    "fail_se": Threshold(1.5, "the same ratio"),
+}
+ENOUGH_FOR_HAC = 25  # effectively independent rows
+
+
+def has_lagged_response(case: Case) -> bool:
+    formula = case.fit.encoding.formula
+    return any(set(columns_of(node)) & set(columns_of(formula.response)) for node in shifts_in(formula.parts))
+
+
+def _after_ar1(case: Case) -> Correlation:
+    regression, runs = case.working.regression, case.specimen.runs
+    used = regression.errors.used
+    left = filtered(
+        regression.residuals / regression.errors.spread, follows_used(runs, used, 1), 1, case.fit.solution.rho
+    )
+    return correlation_in(case.specimen, left, used, case.level("correlation"))
+
+
+def _seen(case: Case, correlation: Correlation) -> str:
+    implied, config = implied_correlations(correlation), case.config
+    lags = sorted({lag for lag, _ in correlation.lags})
+    found = [
+        f"{number(implied[lag - 1], 2)} {'between neighbours' if lag == 1 else f'at lag {lag}'}"
+        for lag in lags
+    ]
+    if found:
+        found[-1] += f" along {config.order}" if config.order else " in the file's order"
+    if correlation.within_group:
+        found.append(f"{number(correlation.within_group, 2)} within each {config.group}")
+    return f"correlated {listed(found)}"
+
+
+def _handling(case: Case, correlation: Correlation, shortfall: float, limit: Limits) -> tuple[bool, str]:
+    """Whether the chosen covariance repairs the standard errors, and a clause that says so or why not."""
+    kind = case.config.covariance.type
+    if kind not in ("HAC", "cluster"):
+        return False, ""
+    if has_lagged_response(case):
+        return False, f"; {kind} errors do not repair the bias this causes with a lagged response"
+    if kind == "cluster":
+        if case.rows.groups < ENOUGH_CLUSTERS:
+            return False, f"; {case.rows.groups} groups are too few for cluster errors to be reliable"
+        return True, "; the cluster standard errors allow for it"
+    persistence = 1 + 2 * np.maximum(implied_correlations(correlation), 0).sum()
+    if case.specimen.n / persistence < ENOUGH_FOR_HAC:
+        return False, "; the series is too short, for errors this persistent, for HAC errors to be reliable"
+    if shortfall >= limit["warn_se"]:
+        return False, f"; the {case.fit.uncertainty.lags} lags of the HAC errors do not reach far enough"
+    return True, "; the HAC standard errors allow for it"
+
+
+def judge(case: Case, limit: Limits) -> Check:
+    specimen, config = case.specimen, case.config
+    correlation = _after_ar1(case) if config.estimator == "ar1" else case.working.correlation
+    if not correlation:
+        return _nothing_found(case)
+    places = slope_places(case, 40)
+    true, seen = variance_ratios(
+        specimen, places, correlation, case.rows.group_mates, case.fit.uncertainty.lags
+    )
+    ratios = np.sqrt(true)
+    strongest = max(float(np.abs(implied_correlations(correlation)).max()), correlation.within_group)
+    size = max(strongest / limit["warn"], excess(float(ratios.max()), limit["warn_se"]))
+    biased = has_lagged_response(case)
+    certain = bool(config.order or (config.group and correlation.within_group))
+    status = grade(
+        size, certain and (ratios.max() >= limit["fail_se"] or (biased and strongest >= 2 * limit["warn"]))
+    )
+    handled, clause = _handling(case, correlation, float(np.sqrt(true / seen).max()), limit)
+    if status == "note":
+        clause = ", too little to matter"
+    elif handled or (clause and not biased):
+        status = "note" if handled else "warn"
+    opening = "Even after the AR(1) filter, the" if config.estimator == "ar1" else "The"
+    consequences = understatement(case, places, ratios)
+    if biased:
+        consequences = (
+            "With a lagged response among the predictors, this biases the coefficients too.",
+            *consequences,
+        )
+    unordered = (
+        "No `order` is set, so the file's order was used. If it is time order, set `order`. If the file is "
+        "sorted by something else, that may be a missing predictor or a `group`."
+    )
+    return Check(
+        NAME,
+        status,
+        f"{opening} errors are {_seen(case, correlation)}{clause}.",
+        variables=tuple(
+            n for n in (correlation.lags and config.order, correlation.within_group and config.group) if n
+        ),
+        statistics={"strongest_correlation": strongest, "standard_error_ratio": float(ratios.max())}
+        | ({"within_group_correlation": correlation.within_group} if config.group else {}),
+        consequences=consequences,
+        advice=(unordered,) * (not config.order and bool(correlation.lags)),
+        harms=("coefficients", "inference") if biased else ("inference",),
+        size=size,
+    )
+
+
+def _nothing_found(case: Case) -> Check:
+    specimen, config = case.specimen, case.config
+    if specimen.sorted_by_response:
+        reason = "The rows are sorted by the response, which makes neighbours alike whatever the errors do."
+        return Check(NAME, "skipped", f"{reason} If they have a time order, set `order`.", applicable=False)
+    if not has_earlier(specimen.runs, 1).any():
+        return Check(NAME, "skipped", f"Every {config.group} has a single row.", applicable=False)
+    if config.estimator == "ar1" and case.working.correlation:
+        rho = number(case.fit.solution.rho, 2)
+        return Check(
+            NAME, "note", f"The errors are correlated {rho} between neighbours, and the AR(1) fit removes it."
+        )
+    along = f"along {config.order}" if config.order else "in the file's order (no `order` is set)"
+    return passed(
+        NAME, f"No correlation was found {along}{f' or within {config.group}' if config.group else ''}.", case
+    )
+
+
+def evidence(case: Case, classical: Classical, check: Check) -> Check:
+    statistics = classical.serial_tests()
+    if (p := statistics["durbin_watson_p"]) is not None and not case.config.group:
+        seen = f"Durbin-Watson is {statistics['durbin_watson']:.2f} ({p_clause(p)})"
+        check = fired(check, p, f"{seen}, but no correlation that matters stands up to a closer look.")
+    if check.status == "skipped":
+        return with_evidence(check, statistics)
+    plots = [_in_order(case), _correlogram(case)]
+    if case.specimen.groups is not None:
+        plots = [_group_means(case), _correlogram(case)][
+            :: 1 if case.working.correlation.within_group else -1
+        ]
+    return with_evidence(
+        check, statistics, plots=tuple(plots), advice=check.advice + _arima_advice(case, check)
+    )
+
+
+def _arima_advice(case: Case, check: Check) -> tuple[str, ...]:
+    lags = [lag for lag, _ in case.working.correlation.lags]
+    if not check.flagged or not lags or not case.config.order:
+        return ()
+    regression, runs = case.working.regression, case.specimen.runs
+    values = regression.residuals / regression.errors.spread * regression.errors.used
+    season = next(((lag, rho) for lag, rho in case.working.correlation.lags if lag > 3), None)
+    if season:
+        values = values - season[1] * lagged(values, runs, season[0])
+    differenced = implied_correlations(case.working.correlation)[0] > 0.96
+    order = arma_order(
+        (values - lagged(values, runs, 1)) * has_earlier(runs, 1) if differenced else values, runs
+    )
+    if order is None or (order in ((1, 0), (0, 0)) and not season and not differenced):
+        return ()
+    name = f"ARIMA({order[0]},{int(differenced)},{order[1]}){f'(1,0,0)[{season[0]}]' if season else ''}"
+    return (f"AR(1) does not describe these errors. The residuals suggest a regression with {name} errors.",)
+
+
+def _in_order(case: Case) -> Plot:
+    specimen = case.specimen
+    x = specimen.time.values if specimen.time else specimen.sample.frame.rows.astype(float)
+    y = specimen.residuals * specimen.unit
+    trace = (Line(x, y, "guide"),) if len(x) <= 400 else ()
+    return Plot(
+        "Residuals in order",
+        "Independent errors cross zero often and at random. Long runs on one side mean correlation.",
+        case.config.order or "Row of the file",
+        drawing.residual_label(case),
+        (Rule("y", 0), *trace, *drawing.scatter(case, x, y, smooth=False)),
+        x_scale="date" if drawing.is_dated(case, specimen.time) else "linear",
+        sampled=not specimen.sample.complete,
+    )
+
+
+def _correlogram(case: Case) -> Plot:
+    specimen = case.specimen
+    values = specimen.residuals * specimen.sample.typical
+    longest = max([min(len(values) // 4, 24), *(lag + 2 for lag, _ in case.working.correlation.lags), 2])
+    pairs = {lag: np.count_nonzero(has_earlier(specimen.runs, lag)) for lag in range(1, longest + 1)}
+    lags = np.array([lag for lag, count in pairs.items() if count])
+    found = np.array([values @ lagged(values, specimen.runs, lag) for lag in lags]) / (values @ values)
+    reach = (
+        1.96
+        * np.sqrt([pairs[lag] for lag in (1, *lags, lags[-1])])
+        / np.count_nonzero(specimen.sample.typical)
+    )
+    band = Band(np.concatenate([[0.5], lags, [lags[-1] + 0.5]]), -reach, reach, "guide")
+    return Plot(
+        "Autocorrelation of the residuals",
+        "With independent errors, about 19 bars in 20 stay inside the band.",
+        "Lag",
+        "Correlation",
+        (band, Rule("y", 0), Stems(lags.astype(float), found, "model")),
+        sampled=not specimen.sample.complete,
+    )
+
+
+def _group_means(case: Case) -> Plot:
+    specimen = case.specimen
+    assert specimen.groups is not None
+    sizes = group_totals(np.ones(len(specimen)), specimen.groups)
+    scores = np.sort(group_totals(specimen.residuals, specimen.groups) / np.sqrt(sizes))
+    shown = np.unique(np.linspace(0, len(scores) - 1, 300).round().astype(int))
+    band = Band(np.array([1.0, len(scores)]), np.full(2, -1.96), np.full(2, 1.96), "guide")
+    return Plot(
+        f"Mean residual of each {case.config.group}",
+        "If rows in a group were independent, about 19 groups in 20 would lie inside the band.",
+        "Groups, from lowest to highest",
+        "Mean residual, in standard errors",
+        (band, Points(shown + 1.0, scores[shown])),
+        sampled=not specimen.sample.complete,
+    )

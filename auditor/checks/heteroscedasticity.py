@@ -1,0 +1,176 @@
+"""Do the errors scatter more widely for some rows than for others?
+
+The size of the residuals is modelled on each predictor, the fitted value, and the order and group where they
+are given, after any missed curve and stray rows are allowed for. A real pattern is judged by how many times
+wider the errors are at the 95th percentile of spread than at the 5th, and by how far it makes a
+coefficient's standard error too small.
+
+HC, HAC and cluster standard errors handle it for coefficients, given enough rows or clusters. They do not
+repair prediction intervals, so with `predict` the finding stays flagged.
+
+The Breusch-Pagan test (Koenker's studentized form, on the design's columns) and White's test are reported
+beside the verdict. White's uses all squares and products up to eight columns, and the fitted value and its
+square beyond that.
+
+Remedies tried: HC3 standard errors, weighted least squares with estimated weights, and a transform of the
+response.
+"""
+
+import numpy as np
+
+from auditor.checks import drawing
+from auditor.checks.grading import (
+    Limits,
+    Threshold,
+    excess,
+    fired,
+    grade,
+    passed,
+    slope_places,
+    understatement,
+    with_evidence,
+)
+from auditor.diagnosis.case import Case
+from auditor.diagnosis.classical import Classical
+from auditor.diagnosis.predictors import Grouping, Measure, Predictor
+from auditor.diagnosis.variance import Driver
+from auditor.plots import Bars, Plot
+from auditor.results import Check, Use
+from auditor.stats.sampling import weighted_quantiles
+from auditor.wording import listed, p_clause
+
+NAME, TITLE = "heteroscedasticity", "Unequal variance"
+THRESHOLDS = {
+    "warn": Threshold(1.5, "spread of the errors at its 95th percentile over that at its 5th"),
+    "warn_se": Threshold(1.15, "sound over reported standard error, for the worst coefficient"),
+    "fail_se": Threshold(1.5, "the same ratio"),
+}
+ENOUGH_CLUSTERS = 20
+
+
+def _handled_by(case: Case) -> str | None:
+    kind = case.config.covariance.type
+    if kind == "classical" or (kind == "cluster" and case.rows.groups < ENOUGH_CLUSTERS):
+        return None
+    # Only HC2 and HC3 allow for the small residuals of rows with high leverage.
+    return kind if kind in ("HC2", "HC3") or case.specimen.n >= 10 * case.fit.solution.rank else None
+
+
+def _pattern(driver: Driver) -> str:
+    predictor, effect = driver.predictor, np.asarray(driver.effect)
+    if isinstance(predictor, Grouping):
+        wide, narrow = (predictor.levels[predictor.codes[pick(effect)]] for pick in (np.argmax, np.argmin))
+        return f"where {predictor.name} is {wide} as where it is {narrow}"
+    low, middle, high = (
+        effect[np.argmin(np.abs(predictor.values - predictor.quantile(s)))] for s in (0.03, 0.5, 0.97)
+    )
+    name = predictor.name
+    if middle < min(low, high) - 0.2 * abs(high - low):
+        return f"at the extremes of {name} as in the middle"
+    if middle > max(low, high) + 0.2 * abs(high - low):
+        return f"in the middle of {name} as at the extremes"
+    return (
+        f"where {name} is {'high' if high > low else 'low'} as where it is {'low' if high > low else 'high'}"
+    )
+
+
+def judge(case: Case, limit: Limits) -> Check:
+    specimen, drivers = case.specimen, case.working.drivers
+    if not specimen.predictors and not drivers:
+        return Check(
+            NAME, "skipped", "The model has no predictor for the spread to follow.", applicable=False
+        )
+    if not drivers:
+        return passed(NAME, "The errors scatter about equally everywhere.", case)
+    mass = specimen.sample.mass * ~case.working.held
+    spread = np.exp(sum(np.sqrt(driver.signal) * driver.effect for driver in drivers))
+    narrow, wide = weighted_quantiles(spread, mass, [0.05, 0.95])
+    places = slope_places(case)
+    weights = specimen.influence(places) ** 2 * mass
+    ratios = np.sqrt(
+        weights @ spread**2 / np.maximum(weights.sum(axis=1), 1e-300) / (mass @ spread**2 / mass.sum())
+    )
+    ratio, worst = float(wide / narrow), float(ratios.max())
+    size = max(excess(ratio, limit["warn"]), excess(worst, limit["warn_se"]))
+    status = grade(size, worst >= limit["fail_se"])
+    first = drivers[0]
+    shown = (
+        ratio
+        if len(drivers) == 1
+        else float(np.exp(np.ptp(weighted_quantiles(np.asarray(first.effect), mass, [0.05, 0.95]))))
+    )
+    if isinstance(first.predictor, Grouping):
+        shown = float(np.exp(np.ptp(first.effect)))
+    also = f", and also vary with {listed(d.predictor.name for d in drivers[1:])}" if drivers[1:] else ""
+    summary = f"The errors are {shown:.1f} times as wide {_pattern(first)}{also}"
+    harms: tuple[Use, ...] = ("inference", "prediction")
+    if status == "note":
+        summary += ", too little to matter"
+    elif handler := _handled_by(case):
+        status, harms = ("warn", ("prediction",)) if case.config.predict else ("note", ())
+        summary += (
+            f"; the {handler} standard errors allow for it"
+            + ", but prediction intervals do not" * bool(harms)
+        )
+    return Check(
+        NAME,
+        status,
+        f"{summary}.",
+        variables=tuple(dict.fromkeys(name for driver in drivers for name in driver.predictor.columns)),
+        statistics={"spread_ratio": ratio, "standard_error_ratio": worst},
+        consequences=(
+            *understatement(case, places, ratios),
+            "A prediction interval of one width is too narrow where errors are wide, and too wide elsewhere.",
+            "The coefficients themselves are not biased by this.",
+        ),
+        harms=harms,
+        size=size,
+    )
+
+
+def evidence(case: Case, classical: Classical, check: Check) -> Check:
+    statistics = classical.variance_tests()
+    if (p := statistics["breusch_pagan_p"]) is not None:
+        check = fired(check, p, f"Breusch-Pagan rejects ({p_clause(p)}), but the spread follows no variable.")
+    specimen = case.specimen
+    shown: list[Predictor] = [d.predictor for d in case.working.drivers if d.predictor.node][:2]
+    if not shown or len(specimen.predictors) > 1:
+        shown.append(Measure.of("fitted values", None, specimen.fitted, specimen.sample.typical))
+    plots = tuple(_by_level(case, p) if isinstance(p, Grouping) else _scale_location(case, p) for p in shown)
+    return with_evidence(check, statistics, plots=plots)
+
+
+def _scale_location(case: Case, measure: Measure) -> Plot:
+    specimen = case.specimen
+    return Plot(
+        f"Size of the residuals against {measure.name}",
+        "A scale-location plot. If the errors scatter equally everywhere, the smooth line is level.",
+        measure.name if measure.node else "Fitted value",
+        "√|studentized residual|",
+        drawing.scatter(case, measure.values, np.sqrt(np.minimum(np.abs(specimen.deletion[0]), 100))),
+        x_scale="date" if drawing.is_dated(case, measure) else "linear",
+        sampled=not specimen.sample.complete,
+    )
+
+
+def _by_level(case: Case, factor: Grouping) -> Plot:
+    specimen, mass = case.specimen, case.specimen.sample.mass * ~case.working.held
+    squares = np.bincount(factor.codes, mass * case.working.regression.residuals**2)
+    spreads = np.sqrt(squares / np.maximum(np.bincount(factor.codes, mass), 1)) * specimen.unit
+    order = np.argsort(-spreads, kind="stable")
+    order = order if len(order) <= 12 else np.append(order[:8], order[-4:])
+    wide = spreads[order] > 1.25 * np.median(spreads)
+    return Plot(
+        f"Spread of the errors by {factor.name}",
+        "With equal variance the bars would be about equally long.",
+        "Standard deviation of the errors",
+        "",
+        (
+            Bars(
+                tuple(factor.levels[i] for i in order),
+                spreads[order],
+                tuple("flag" if w else "data" for w in wide),
+            ),
+        ),
+        sampled=not specimen.sample.complete,
+    )

@@ -1,0 +1,241 @@
+"""Do a few rows with unusual predictor values decide the coefficients?
+
+High leverage alone is harmless: a far row that agrees with the rest only sharpens the fit. It is harmful when
+the row also departs from what the others say. Such rows hide one another from Cook's distance, so they are
+sought from a robust start (least trimmed squares, with far rows held out) and judged together, by how far the
+coefficients move without them. A slope that rests on one row, which nothing else can confirm, is flagged too.
+
+Huber's estimator does not resist these rows, so it does not handle the finding.
+
+Hat values against their average, Cook's distance, DFFITS and DFBETAS are reported beside the verdict.
+
+Remedy tried: the fit without the rows. Check them at the source first; nothing is dropped unless the config
+says so.
+"""
+
+import numpy as np
+
+from auditor.arrays import Ints
+from auditor.checks import drawing, grading
+from auditor.checks.grading import Limits, Threshold, with_evidence
+from auditor.diagnosis.case import Case
+from auditor.diagnosis.classical import Classical
+from auditor.diagnosis.predictors import Measure
+from auditor.diagnosis.row_harm import RowHarm, row_harm
+from auditor.fit.covariance import FULL_LEVERAGE
+from auditor.plots import Layer, Line, Plot, Rule
+from auditor.results import Check, Table
+from auditor.stats.sampling import largest
+from auditor.wording import counted, listed
+
+NAME, TITLE = "leverage", "Leverage"
+THRESHOLDS = {
+    "warn": Threshold(1.0, "standard errors by which the rows move a coefficient"),
+    "share": Threshold(0.1, "share of the coefficient that the move must also be"),
+    "fail_share": Threshold(0.35, "the same share, for a move of three standard errors or more"),
+}
+
+
+def harmful_rows(case: Case, limit: Limits) -> RowHarm | None:
+    """The far rows that misfit, if they move a coefficient enough to matter."""
+    if not case.held.remote.any():
+        return None
+    harm = row_harm(case.specimen, case.working, case.held.remote, case.held.ordinary)
+    return harm if grading.material_shift(case, harm, limit["share"])[1] >= limit["warn"] else None
+
+
+def _extreme_in(case: Case, at: Ints) -> list[Measure]:
+    measures = [m for m in case.specimen.measures if m.distinct > 2] or case.specimen.measures
+    reach = np.array([np.abs(measure.standard[at]) for measure in measures]).reshape(len(measures), len(at))
+    votes = (reach >= np.minimum(0.7 * reach.max(axis=0, initial=0), 5)).mean(axis=1)
+    return [
+        measures[index] for index in np.argsort(-votes, kind="stable") if votes[index] >= 0.3 * votes.max()
+    ]
+
+
+def judge(case: Case, limit: Limits) -> Check:
+    harm = harmful_rows(case, limit)
+    if not harm:
+        return _lone_rows(case) or _harmless(case)
+    place, shift = grading.material_shift(case, harm, limit["share"])
+    failing = (
+        bool(grading.changed_conclusions(case, harm))
+        or grading.material_shift(case, harm, limit["fail_share"])[1] >= 3
+    )
+    extreme, one = _extreme_in(case, harm.at), harm.count == 1
+    about = "" if case.specimen.sample.mass[harm.at].max() == 1 else "About "
+    huber = ("Huber's estimator does not resist rows like these.",) * (case.config.estimator == "huber")
+    return Check(
+        NAME,
+        "fail" if failing else "warn",
+        f"{about}{counted(harm.count, 'row')} far out in {listed((m.name for m in extreme), 3)} "
+        f"{'departs' if one else 'depart'} from the rest and {'pulls' if one else 'pull'} the fit "
+        f"({grading.rows_named(case, harm.at)}).",
+        variables=tuple(dict.fromkeys(name for measure in extreme for name in measure.columns)),
+        rows=grading.row_numbers(case, harm.at),
+        statistics={"harmful_rows": harm.count, "largest_shift_in_se": shift},
+        consequences=(*grading.without_rows(case, harm, place), *huber),
+        advice=(
+            "Check these rows at the source, the first listed first. If they are mis-recorded, correct them. "
+            "If they are real, the model does not hold that far out.",
+        ),
+        harms=("coefficients", "inference", "prediction"),
+        size=shift / limit["warn"],
+    )
+
+
+def _lone_rows(case: Case) -> Check | None:
+    """Rows that alone decide a coefficient, so that no residual can show whether they are right."""
+    specimen = case.specimen
+    at = np.flatnonzero(specimen.leverage > 0.9)
+    for row in at[:20] if specimen.n >= 3 * len(specimen.q) else ():
+        for measure in specimen.measures:
+            others = np.delete(measure.values, row)
+            gap = max(measure.values[row] - others.max(), others.min() - measure.values[row])
+            indicator = measure.distinct == 2 and set(np.unique(measure.values)) == {0, 1}
+            if gap > 2 * np.ptp(others) and not indicator and _decides(case, row):
+                return Check(
+                    NAME,
+                    "fail" if specimen.leverage[row] > FULL_LEVERAGE else "warn",
+                    f"The effect of {measure.name} rests on {grading.rows_named(case, np.array([row]))} alone.",
+                    variables=measure.columns,
+                    rows=grading.row_numbers(case, np.array([row])),
+                    consequences=(
+                        f"The fit passes through that row wherever it lies, and the other rows vary too little in "
+                        f"{measure.name} to confirm or refute it.",
+                    ),
+                    advice=(
+                        f"Check the row at the source, and collect more rows across the range of {measure.name}.",
+                    ),
+                    harms=("coefficients", "inference", "prediction"),
+                    size=1.0,
+                )
+    at = at[specimen.leverage[at] > FULL_LEVERAGE]
+    if not len(at):
+        return None
+    return Check(
+        NAME,
+        "note",
+        f"{counted(len(at), 'row')} ({grading.rows_named(case, at)}) {'has' if len(at) == 1 else 'each have'} a "
+        "coefficient to itself, as the only row of a level does, so it is fitted exactly and cannot be checked.",
+        rows=grading.row_numbers(case, at),
+    )
+
+
+def _decides(case: Case, row: int) -> bool:
+    specimen = case.specimen
+    if specimen.leverage[row] > FULL_LEVERAGE:
+        return True
+    rows = np.arange(len(specimen)) == row
+    return bool(
+        grading.changed_conclusions(case, row_harm(specimen, case.working, rows, case.working.held & ~rows))
+    )
+
+
+def _harmless(case: Case) -> Check:
+    if case.fit.solution.perfect:
+        return Check(NAME, "skipped", "The fit is exact, so no row's influence can be measured.")
+    far = np.count_nonzero(case.specimen.isolated & ~case.working.held)
+    if far:
+        return grading.passed(
+            NAME, "Some rows lie far out among the predictors, but they agree with the rest.", case
+        )
+    return grading.passed(NAME, "No row with unusual predictor values pulls the fit.", case)
+
+
+def evidence(case: Case, classical: Classical, check: Check) -> Check:
+    statistics, specimen = classical.influence(), case.specimen
+    if case.fit.solution.perfect:
+        return with_evidence(check, statistics)
+    studentized, cook = specimen.deletion
+    if statistics["max_cooks_distance"] > 1:
+        seen = f"{grading.rows_named(case, largest(cook, 1))} has a Cook's distance above 1"
+        check = grading.fired(
+            check,
+            0.0,
+            f"{seen[0].upper() + seen[1:] if not case.config.id else seen}, but no far row departs from the rest beyond chance.",
+        )
+    at = rows_at(case, check.rows) if check.rows else largest(cook, 5)
+    places, top = grading.slope_places(case), largest(cook, 200)
+    # DFBETAS = t · (XᵀX)⁻¹x / (√(1 − h) · the coefficient's unit standard error)
+    scale = studentized[top] / np.sqrt(np.maximum(1 - specimen.leverage[top], 1e-9))
+    bread = specimen.to_coefficients[places]
+    betas = bread @ specimen.q[:, top] * scale / np.linalg.norm(bread, axis=1, keepdims=True)
+    worst = np.abs(betas).argmax(axis=1)
+    rows = zip(
+        (case.fit.names[p] for p in places),
+        grading.row_numbers(case, top[worst[:100]]),
+        betas[np.arange(len(places)), worst].tolist(),
+        strict=False,
+    )
+    dfbetas = Table(
+        "The row that moves each coefficient most",
+        (("Coefficient", "text"), ("Row", "row"), ("DFBETAS", "number")),
+        tuple(sorted(rows, key=lambda row: -abs(row[2]))),
+        "Among the 200 rows with the largest Cook's distance." if len(cook) > 200 else "",
+    )
+    title = "Rows to look at first" if check.rows else "The most influential rows"
+    return with_evidence(
+        check,
+        statistics | {"max_abs_dfbetas": float(np.abs(betas).max())},
+        tables=(grading.row_table(case, title, at), dfbetas),
+        plots=(*_partial_plot(case, check, at), _influence_plot(case, at if check.rows else at[:0])),
+    )
+
+
+def rows_at(case: Case, numbers: tuple[int, ...]) -> Ints:
+    """Where these rows of the source are in the sample."""
+    rows = case.specimen.sample.frame.rows
+    order = np.argsort(rows)
+    return order[np.searchsorted(rows, numbers, sorter=order)]
+
+
+def _partial_plot(case: Case, check: Check, at: Ints) -> tuple[Plot, ...]:
+    if not check.flagged:
+        return ()
+    specimen, measure = case.specimen, _extreme_in(case, at)[0]
+    residuals = case.working.regression.residuals * specimen.unit
+    layers = (
+        Rule("y", 0),
+        drawing.cloud(specimen, measure.values, residuals),
+        *drawing.marked(specimen, measure.values, residuals, at),
+    )
+    return (
+        Plot(
+            f"Where the rows lie in {measure.name}",
+            "Residuals from a fit to the ordinary rows. A marked row far from zero drags the full fit towards it.",
+            measure.name,
+            drawing.residual_label(case),
+            layers,
+            x_scale="date" if drawing.is_dated(case, measure) else "linear",
+            sampled=not specimen.sample.complete,
+        ),
+    )
+
+
+def _influence_plot(case: Case, at: Ints) -> Plot:
+    specimen, rank = case.specimen, case.fit.solution.rank
+    leverage, studentized = specimen.leverage, np.clip(specimen.deletion[0], -1e3, 1e3)
+    layers: list[Layer] = [
+        Rule("y", 0),
+        Rule("x", rank / specimen.n, "average"),
+        drawing.cloud(specimen, leverage, studentized),
+    ]
+    grid, df = np.linspace(leverage.max() / 100, min(leverage.max() * 1.05, 0.999), 80), specimen.n - rank
+    for distance in (0.5, 1.0):
+        internal = distance * rank * (1 - grid) / grid
+        seen = internal < df
+        contour = np.sqrt(internal[seen] * (df - 1) / (df - internal[seen]))
+        if (contour < 1.1 * np.abs(studentized).max()).any():
+            layers += [
+                Line(grid[seen], s * contour, "guide", tag=f"Cook {distance:g}", sets_limits=False)
+                for s in (1, -1)
+            ]
+    return Plot(
+        "Studentized residuals against leverage",
+        "Rows that are both far to the right and far from zero move the coefficients most.",
+        "Leverage",
+        "Studentized residual",
+        (*layers, *drawing.marked(specimen, leverage, studentized, at)),
+        sampled=not specimen.sample.complete,
+    )

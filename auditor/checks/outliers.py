@@ -1,0 +1,201 @@
+"""Are some responses too far from the model to be chance?
+
+A row is an outlier when its residual passes the Bonferroni bound for the whole data, after any missed curve,
+unequal variance and other outliers are allowed for. Some row always passes three standard deviations in large
+data, so that alone is no finding. Outliers are judged by how much they inflate the RSE and move the
+coefficients. Where they are only the end of a generally heavy tail, the harm must be five times as large.
+
+`estimator: huber` handles outliers that are not also far out among the predictors.
+
+The largest externally studentized residual, its Bonferroni p-value, and the count beyond 3 against the count
+expected are reported beside the verdict.
+
+Remedies tried: the fit without the rows, Huber's estimator, and a transform of the response. An outlier may
+be a recording error, or the sign of a predictor that the model lacks.
+"""
+
+import numpy as np
+from scipy import special
+
+from auditor.checks import drawing, grading, leverage
+from auditor.checks.grading import Limits, Threshold, with_evidence
+from auditor.diagnosis.case import Case
+from auditor.diagnosis.classical import Classical
+from auditor.diagnosis.held_rows import outlier_bound
+from auditor.diagnosis.row_harm import RowHarm, row_harm
+from auditor.plots import Band, Line, Plot, Points
+from auditor.results import Check
+from auditor.stats.sampling import largest
+from auditor.stats.tails import count_tail, normal_quantile, t_two_sided
+from auditor.wording import counted, number, p_clause, percent
+
+NAME, TITLE = "outliers", "Outliers"
+THRESHOLDS = {
+    "warn": Threshold(0.05, "share by which the rows inflate the RSE"),
+    "fail": Threshold(1.0, "the same share"),
+    "warn_shift": Threshold(
+        1.0, "standard errors by which they move a coefficient, by a tenth of it or more"
+    ),
+}
+HEAVY_TAIL_ALLOWANCE = 5
+MOST_FOR_HUBER = 0.15  # of the rows
+
+
+def outlying_rows(case: Case) -> RowHarm | None:
+    """The held rows that the leverage check does not answer for."""
+    held = case.working.held
+    taken = np.zeros(len(held), bool)
+    if leverage.harmful_rows(case, grading.limits(leverage.NAME, leverage.THRESHOLDS, case.config)):
+        taken = case.held.remote
+    return row_harm(case.specimen, case.working, held & ~taken, taken) if (held & ~taken).any() else None
+
+
+def _is_heavy_tail(case: Case, harm: RowHarm) -> bool:
+    """Whether a t distribution fitted to the other rows expects these ones."""
+    specimen, working = case.specimen, case.working
+    bound = outlier_bound(0.7 * case.level("rows"), specimen.n, working.regression.df)
+    sizes = np.abs(working.surprises[specimen.sample.typical & ~working.held])
+    counts, edges = np.histogram(sizes, 40, (0, bound))
+    df, scale = np.meshgrid([3, 4, 5, 7, 10, 15, 30, 1000], np.linspace(0.5, 1.1, 31))
+    below = special.stdtr(df[..., None], -edges / scale[..., None])
+    likelihood = np.log(np.maximum(-np.diff(below), 1e-300) / (0.5 - below[..., -1:])) @ counts
+    plausible = likelihood > likelihood.max() - 1
+    if likelihood.max() - likelihood[:, -1].max() < 0.7:
+        return False
+    # Each held row, and all beyond it, must be no great surprise to some tail that fits the rest.
+    reached = np.cumsum(specimen.sample.mass[harm.at])
+    for at in np.unique(np.geomspace(1, len(harm.at), 8).astype(int) - 1):
+        chance = t_two_sided(abs(working.surprises[harm.at[at]]) / scale[plausible], df[plausible]).max()
+        if count_tail(reached[at], 4 * specimen.n * chance) < 0.02:
+            return False
+    return True
+
+
+def judge(case: Case, limit: Limits) -> Check:
+    if case.specimen.binary_response:
+        return Check(
+            NAME, "skipped", "The response takes two values, so none can be an outlier.", applicable=False
+        )
+    harm = outlying_rows(case)
+    if not harm:
+        beside = ", beyond those under leverage" if case.working.held.any() else ""
+        return grading.passed(
+            NAME, f"No response is further from the model than chance allows{beside}.", case
+        )
+    place, shift = grading.material_shift(case, harm, 0.1)
+    size = max((harm.inflation - 1) / limit["warn"], shift / limit["warn_shift"])
+    heavy = _is_heavy_tail(case, harm)
+    if heavy:
+        size /= HEAVY_TAIL_ALLOWANCE
+    failing = bool(grading.changed_conclusions(case, harm)) or harm.inflation - 1 >= limit["fail"]
+    status, one = grading.grade(size, failing), harm.count == 1
+    about = "" if case.specimen.sample.mass[harm.at].max() == 1 else "About "
+    summary = f"{about}{counted(harm.count, 'row')} {'lies' if one else 'lie'} too far from the model for normal errors ({grading.rows_named(case, harm.at)})"
+    if status == "note":
+        summary += (
+            ", as the end of a generally heavy tail"
+            if heavy
+            else f", but {'it changes' if one else 'they change'} the fit very little"
+        )
+    elif (
+        case.config.estimator == "huber"
+        and harm.count <= MOST_FOR_HUBER * case.specimen.n
+        and _resisted(case, harm)
+    ):
+        status, summary = "note", f"{summary}; Huber's estimator limits {'its' if one else 'their'} pull"
+    elif harm.inflation < 10:
+        summary += (
+            f" and {'inflates' if one else 'inflate'} the typical error by {percent(harm.inflation - 1)}"
+        )
+    else:
+        summary += f" and {'dwarfs' if one else 'dwarf'} every other error"
+    return Check(
+        NAME,
+        status,
+        f"{summary}.",
+        rows=grading.row_numbers(case, harm.at),
+        statistics={
+            "outlying_rows": harm.count,
+            "rse_inflation": harm.inflation - 1,
+            **_with_and_without(case, harm),
+        },
+        consequences=grading.without_rows(case, harm, place),
+        advice=(
+            "Check these rows at the source, the first listed first. If they are right, ask what they share: "
+            "an outlier may mean a missing predictor.",
+        ),
+        harms=("coefficients", "inference", "prediction")
+        if shift >= limit["warn_shift"]
+        else ("inference", "prediction"),
+        size=size,
+    )
+
+
+def _resisted(case: Case, harm: RowHarm) -> bool:
+    """Whether Huber's coefficients are near those of the fit without the rows."""
+    clean, places = harm.left_out, grading.slope_places(case)
+    moves = np.abs(case.fit.estimates - clean.estimates)[places]
+    allowed = 3 * np.maximum(clean.errors, case.fit.errors) + 0.1 * np.abs(clean.estimates)
+    return bool((moves <= allowed[places]).all())
+
+
+def _with_and_without(case: Case, harm: RowHarm) -> dict[str, float]:
+    specimen, found = case.specimen, {}
+    weights = specimen.sample.mass * specimen.root_weights**2
+    for name, refit in (("with", harm.kept), ("without", harm.left_out)):
+        counted_weights = weights * refit.rows
+        centre = (
+            counted_weights @ specimen.response / counted_weights.sum() * case.fit.encoding.formula.intercept
+        )
+        total = max(float(counted_weights @ (specimen.response - centre) ** 2), 1e-300)
+        rss = float((specimen.sample.mass * refit.rows) @ refit.residuals**2) * specimen.unit**2
+        found |= {f"rse_{name}_outliers": refit.rse * specimen.unit, f"r2_{name}_outliers": 1 - rss / total}
+    return found
+
+
+def evidence(case: Case, classical: Classical, check: Check) -> Check:
+    statistics = classical.outlier_tests()
+    if (p := statistics["bonferroni_p"]) is None:
+        return with_evidence(check, statistics)
+    worst = number(min(statistics["max_abs_studentized"], 1e6))
+    seen = f"The largest studentized residual is {worst} (Bonferroni {p_clause(p)}), but no row stands out on its own."
+    check = grading.fired(check, p, seen)
+    at = leverage.rows_at(case, check.rows) if check.rows else largest(np.abs(case.specimen.deletion[0]), 5)
+    table = grading.row_table(case, "Rows to look at first" if check.rows else "The largest residuals", at)
+    return with_evidence(check, statistics, tables=(table,), plots=(_quantile_plot(case, check),))
+
+
+def _quantile_plot(case: Case, check: Check) -> Plot:
+    specimen, n = case.specimen, case.specimen.n
+    studentized, mass = np.clip(specimen.deletion[0], -1e3, 1e3), specimen.sample.mass
+    order = np.argsort(studentized, kind="stable")
+    ranks = np.empty(len(order))
+    ranks[order] = (np.cumsum(mass[order]) - mass[order] / 2) * n / mass.sum() + 0.5
+    expected = normal_quantile((ranks - 0.5) / n)
+    # Thin the middle, where points only hide one another.
+    shown = order[
+        np.unique(np.searchsorted(expected[order], np.linspace(expected.min(), expected.max(), 300)))
+    ]
+    shown = order if len(order) <= 400 else shown
+    grid = np.linspace(expected.min(), expected.max(), 41)
+    rank = special.ndtr(grid) * n + 0.5
+    df = max(n - case.fit.solution.rank - 1, 1)
+    low, high = (special.stdtrit(df, special.betaincinv(rank, n + 1 - rank, tail)) for tail in (0.005, 0.995))
+    flagged = (
+        drawing.marked(specimen, expected, studentized, leverage.rows_at(case, check.rows))
+        if check.rows
+        else ()
+    )
+    return Plot(
+        "Residuals against normal quantiles",
+        "A Q-Q plot. With normal errors each point has a 99% chance of lying inside the band.",
+        "Normal quantile",
+        "Studentized residual",
+        (
+            Band(grid, low, high, "guide"),
+            Line(grid, grid, "guide"),
+            Points(expected[shown], studentized[shown]),
+            *flagged,
+        ),
+        sampled=not specimen.sample.complete,
+    )

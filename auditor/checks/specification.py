@@ -1,0 +1,258 @@
+"""Is the model set up in a way that can answer the question?
+
+This gathers flaws that no residual plot shows:
+
+- an interaction or power without its lower-order terms (flagged if the data wants them)
+- rows repeated more often than chance; doubling the data narrows every interval by √2
+- a predictor that all but restates the response
+- too few rows for each coefficient
+- a two-valued or small-count response, which calls for logistic or Poisson regression
+- many rows dropped for missing values
+- a coefficient whose sign is against `expect`
+
+Remedies tried: adding the lower-order terms, leaving out the repeated rows, and dropping the predictor.
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from auditor.checks.grading import Limits, Threshold, excess, grade, row_numbers
+from auditor.design.functions import columns_of, inputs_of
+from auditor.design.rows import MISSING
+from auditor.diagnosis.case import Case
+from auditor.diagnosis.classical import Classical
+from auditor.diagnosis.hierarchy import omissions
+from auditor.diagnosis.overlap import Overlap
+from auditor.errors import AuditError, suggestion
+from auditor.fit.model import Fit
+from auditor.results import SEVERITY, Check, Status, Use
+from auditor.wording import counted, listed, number, p_clause, percent
+
+NAME, TITLE = "specification", "Specification"
+THRESHOLDS = {
+    "rows_per_coefficient": Threshold(3, "fewer rows than this for each coefficient warns"),
+    "dropped": Threshold(0.2, "share of rows dropped for missing values that warns"),
+    "restates": Threshold(0.999, "R² of one predictor with the response that warns"),
+    "warn_se": Threshold(1.08, "sound over reported standard error, from repeated rows"),
+    "fail_se": Threshold(1.4, "the same ratio"),
+}
+_ALL: tuple[Use, ...] = ("coefficients", "inference", "prediction")
+
+
+def _flaw(
+    kind: str,
+    status: Status,
+    summary: str,
+    consequence: str,
+    harms: tuple[Use, ...],
+    variables: tuple[str, ...] = (),
+    advice: str = "",
+) -> Check:
+    return Check(
+        NAME, status, summary, variables=variables, statistics={"flaws": [kind]}, consequences=(consequence,),
+        advice=(advice,) * bool(advice), harms=harms, size=1.0,
+    )  # fmt: skip
+
+
+def flaws(case: Case, limit: Limits) -> list[Check]:
+    finders = (_restated, _kind_of_response, _repeated, _signs, _hierarchy, _thin, _dropped)
+    return sorted(
+        (flaw for find in finders for flaw in find(case, limit)), key=lambda flaw: -SEVERITY[flaw.status]
+    )
+
+
+def judge(case: Case, limit: Limits) -> Check:
+    found = flaws(case, limit)
+    if not found:
+        return Check(NAME, "pass", "No flaw was found in how the model is set up.")
+    leading = [flaw for flaw in found if flaw.flagged] or found
+    return replace(
+        found[0],
+        summary=" ".join(flaw.summary for flaw in leading),
+        variables=tuple(dict.fromkeys(name for flaw in leading for name in flaw.variables)),
+        rows=tuple(row for flaw in leading for row in flaw.rows),
+        statistics={"flaws": [kind for flaw in leading for kind in flaw.statistics["flaws"]]},
+        consequences=tuple(
+            s for flaw in found for s in (flaw.consequences if flaw in leading else [flaw.summary])
+        ),
+        advice=tuple(sentence for flaw in leading for sentence in flaw.advice),
+        harms=tuple(use for use in _ALL if any(use in flaw.harms for flaw in leading)),
+    )
+
+
+def evidence(case: Case, classical: Classical, check: Check) -> Check:
+    statistics = {
+        "rows_per_coefficient": case.specimen.n / case.fit.solution.rank,
+        "repeated_share": case.copies.share,
+    }
+    return replace(check, statistics={**statistics, **check.statistics})
+
+
+def _hierarchy(case: Case, limit: Limits) -> Iterator[Check]:
+    if not (found := omissions(case)):
+        return
+    wanted = [item for item in found if item.p < 0.002 / len(found) and item.share > 0.01]
+    shown = wanted or found
+    names = listed(":".join(part.label for part in item.term) for item in shown)
+    yield _flaw(
+        "hierarchy",
+        "warn" if wanted else "note",
+        f"The formula has {listed(dict.fromkeys(item.needed_by for item in shown))} without {names}"
+        + (", which the data wants." if wanted else ", though the data does not ask for it."),
+        "Without its lower-order terms, the fit depends on where each predictor's zero happens to be.",
+        _ALL,
+        columns_of(*(part for item in shown for part in item.term)),
+    )
+
+
+def _repeated(case: Case, limit: Limits) -> Iterator[Check]:
+    copies = case.copies
+    if copies.share:
+        flaw = _flaw(
+            "repeated rows",
+            grade(excess(copies.narrowing, limit["warn_se"]), copies.narrowing >= limit["fail_se"]),
+            f"{percent(copies.share).capitalize()} of the rows are exact copies of other rows, more than chance allows.",
+            f"Copies add no information, so intervals are {percent(1 - 1 / copies.narrowing)} too narrow.",
+            ("inference",),
+            advice="Look for a join or an append that repeats rows, and remove the copies at the source.",
+        )
+        yield replace(flaw, rows=row_numbers(case, np.flatnonzero(copies.rows)))
+
+
+def _restated(case: Case, limit: Limits) -> Iterator[Check]:
+    overlap, formula = Overlap(case.fit), case.fit.encoding.formula
+    consequence = "If it is derived from the response, or known only afterwards, the fit is an illusion."
+    advice = "Check that it is known before the response is, and measured apart from it."
+    own = {node for node in inputs_of(formula.response) if node.kind == "column"}
+    for family in overlap.families:
+        if len(own) == 1 and own & family.inputs:
+            yield _flaw(
+                "restated",
+                "fail",
+                f"{family.name} is computed from the response.",
+                consequence,
+                _ALL,
+                family.variables,
+            )
+            return
+        if len(family.places) > 1 or set(family.variables) & {
+            case.config.order,
+            *columns_of(formula.response),
+        }:
+            continue
+        alone = float(overlap.standardised[:, family.places[0]] @ overlap.standardised[:, -1]) ** 2
+        if alone < min(0.98, limit["restates"]) or case.specimen.n < 10:
+            continue
+        # A leak makes predictors that explain the response well by themselves redundant.
+        others = overlap.varying[overlap.varying != family.places[0]]
+        chance = 3 * len(others) / case.specimen.n
+        redundant = (
+            len(others)
+            and 0.2 + chance < overlap.explained(others) < 0.97
+            and (1 - overlap.explained(overlap.varying)) > (0.85 - chance) * (1 - alone)
+        )
+        if alone >= limit["restates"] or (redundant and not case.config.order):
+            summary = f"{family.name} all but restates the response (R² {min(alone, 1):.4f} by itself)."
+            yield _flaw("restated", "warn", summary, consequence, _ALL, family.variables, advice)
+            return
+    if case.fit.solution.perfect:
+        summary = (
+            "The predictors give the response exactly, so the model is an identity with no error to study."
+        )
+        yield _flaw("exact", "warn", summary, "Standard errors and p-values have no meaning.", ("inference",))
+
+
+def _thin(case: Case, limit: Limits) -> Iterator[Check]:
+    n, rank = case.specimen.n, case.fit.solution.rank
+    if n < max(10, limit["rows_per_coefficient"]) * rank and n - rank < 100:
+        yield _flaw(
+            "few rows",
+            grade(limit["rows_per_coefficient"] * rank / (n + 0.5), n < 1.5 * rank),
+            f"There are only {n:,} rows for {counted(rank, 'coefficient')}.",
+            f"Chance alone would give an R² near {(rank - 1) / (n - 1):.2f}, and the other checks can find little.",
+            ("coefficients", "prediction"),
+            advice="Collect more rows, or use fewer predictors.",
+        )
+
+
+def _kind_of_response(case: Case, limit: Limits) -> Iterator[Check]:
+    specimen, response = case.specimen, case.fit.encoding.formula.response
+    values, fitted = specimen.response[specimen.sample.typical], specimen.fitted[specimen.sample.typical]
+    if specimen.binary_response and specimen.n > 4:
+        outside = np.mean((fitted < specimen.response.min()) | (fitted > specimen.response.max()))
+        yield _flaw(
+            "binary",
+            "warn",
+            f"{response.label} takes only two values, which calls for logistic regression.",
+            f"{percent(float(outside)).capitalize()} of the fitted values lie outside those two, and the errors cannot have equal variance.",
+            ("inference", "prediction"),
+            columns_of(response),
+            "Fit a logistic regression. If you want a linear probability model, use HC3 errors and waive this.",
+        )
+    elif values.min() == 0 and values.mean() < 10 and np.allclose(values, values.round(), rtol=0, atol=1e-9):
+        zeros, negative = float(np.mean(values < 0.5)), float(np.mean(fitted < 0))
+        yield _flaw(
+            "count",
+            "warn" if (zeros >= 0.1 or negative >= 0.01) and values.mean() < values.max() / 2.5 else "note",
+            f"{response.label} looks like a small count ({percent(zeros)} zeros), which suits Poisson regression better.",
+            f"{percent(negative).capitalize()} of the fitted values are negative, and a count's variance grows with its mean.",
+            ("inference", "prediction"),
+            columns_of(response),
+            "Fit a Poisson or negative binomial regression.",
+        )
+
+
+def _dropped(case: Case, limit: Limits) -> Iterator[Check]:
+    missing = sorted(
+        (item for item in case.rows.left_out if item.reason == MISSING), key=lambda item: -item.count
+    )
+    count = sum(item.count for item in missing)
+    share = count / (count + case.rows.n)
+    if share >= min(0.05, limit["dropped"]) and count:
+        names = tuple(str(item.column) for item in missing if item.count >= 0.1 * count)
+        yield _flaw(
+            "dropped rows",
+            grade(share / limit["dropped"], False),
+            f"{percent(share)} of the rows were dropped for missing values, mostly in {listed(names)}.",
+            "If those rows differ from the rest, the model describes only the rows that are complete.",
+            ("coefficients", "prediction"),
+            names,
+            "Find out why the values are missing; impute them, or drop the column.",
+        )
+
+
+def expected_places(fit: Fit, name: str) -> list[int]:
+    """The coefficient of that name, or else the one column of that variable."""
+    names = fit.encoding.names
+    if name in names:
+        return [names.index(name)]
+    own = [
+        c
+        for term in fit.encoding.terms
+        if name == term.name or term.variables == (name,)
+        for c in term.columns
+    ]
+    if len(own) != 1:
+        raise AuditError(f"`expect` names '{name}', which is not one coefficient. {suggestion(name, names)}")
+    return own
+
+
+def _signs(case: Case, limit: Limits) -> Iterator[Check]:
+    encoding = case.fit.encoding
+    for name, sign in case.config.expect.items():
+        (column,) = expected_places(case.fit, name)
+        found = case.fit.coefficients[column]
+        if found.estimate is not None and found.estimate * (1 if sign == "positive" else -1) < 0:
+            clear = found.p is None or found.p < 0.05
+            yield _flaw(
+                "sign",
+                "fail" if clear else "note",
+                f"{found.name} is expected to be {sign} but is {number(found.estimate)}"
+                + (f" ({p_clause(found.p)})" if found.p is not None else "")
+                + ("." if clear else ", which chance can explain."),
+                "A wrong sign usually means a missing confounder, overlapping predictors or a coding error.",
+                ("coefficients",),
+                tuple(v for term in encoding.terms if column in term.columns for v in term.variables),
+            )

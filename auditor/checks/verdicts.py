@@ -1,0 +1,123 @@
+"""Runs the checks of a fit, and tells causes from symptoms."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+
+from auditor.checks import catalog
+from auditor.diagnosis.case import Case
+from auditor.diagnosis.classical import Classical
+from auditor.results import Check
+
+_NEED_NO_RESIDUALS = ("leverage", "collinearity", "specification")
+_NEED_ORDER = ("stability", "stationarity")
+_LEAST_DF = 4
+
+# What can make each check's classical test reject, likeliest first.
+_MIMICS = {
+    "nonlinearity": (
+        "leverage",
+        "stability",
+        "outliers",
+        "stationarity",
+        "autocorrelation",
+        "heteroscedasticity",
+    ),
+    "heteroscedasticity": (
+        "leverage",
+        "nonlinearity",
+        "stability",
+        "outliers",
+        "stationarity",
+        "autocorrelation",
+    ),
+    "autocorrelation": ("stability", "nonlinearity", "specification", "leverage", "outliers"),
+    "outliers": ("leverage", "nonlinearity", "heteroscedasticity", "stability"),
+    "leverage": ("outliers", "nonlinearity", "heteroscedasticity"),
+    "normality": ("outliers", "leverage", "nonlinearity", "heteroscedasticity", "stability"),
+}
+_CAUSES = {
+    "nonlinearity": "the missed curve or interaction",
+    "heteroscedasticity": "the unequal variance",
+    "autocorrelation": "the correlated errors",
+    "outliers": "the outliers",
+    "leverage": "the rows with harmful leverage",
+    "specification": "the flaw in the specification",
+    "stability": "the change over time",
+    "stationarity": "the trending series",
+}
+
+
+def judge(case: Case) -> dict[str, Check]:
+    """Verdicts alone, which is all that the trial of a remedy needs."""
+    named = {*case.config.require, *case.config.checks}
+    names = [n for n in catalog.OF_THE_FIT if case.config.order or n not in _NEED_ORDER or n in named]
+    checks = {name: _verdict(name, case) for name in names}
+    if "stationarity" in checks and checks["stationarity"].flagged:
+        symptoms = ("autocorrelation", "stability", "nonlinearity", "heteroscedasticity")
+        checks = explain(checks, "stationarity", symptoms)
+    if checks["specification"].flagged and {"binary", "count"} & set(
+        checks["specification"].statistics["flaws"]
+    ):
+        bent = checks["nonlinearity"].status == "warn" or any(
+            t.kind == "bend" for t in case.working.terms("bend")[:1]
+        )
+        checks = explain(
+            checks, "specification", ("heteroscedasticity", "outliers", "normality", *["nonlinearity"] * bent)
+        )
+    return checks
+
+
+def _verdict(name: str, case: Case) -> Check:
+    if case.config.checks.get(name) == "off":
+        return Check(name, "skipped", "Turned off in the config.")
+    if name not in _NEED_NO_RESIDUALS:
+        if case.fit.solution.perfect:
+            return Check(name, "skipped", "The fit is exact: its residuals are only rounding.")
+        if case.specimen.n - case.fit.solution.rank < _LEAST_DF:
+            return Check(
+                name, "skipped", "Too few rows are left over, after the coefficients, to judge the errors."
+            )
+    verdict: Check = catalog.module(name).judge(case, catalog.limits_of(name, case.config))
+    return verdict
+
+
+def explain(checks: Mapping[str, Check], cause: str, symptoms: Iterable[str]) -> dict[str, Check]:
+    """Makes notes of the flagged `symptoms`."""
+    demoted = {
+        name: replace(
+            checks[name],
+            status="note",
+            explained_by=cause,
+            summary=f"{checks[name].summary[:-1]}, as a symptom of {_CAUSES[cause]}.",
+            advice=(),
+        )
+        for name in symptoms
+        if name in checks and checks[name].flagged and name != cause
+    }
+    return {**checks, **demoted}
+
+
+def with_evidence(case: Case, classical: Classical, checks: Mapping[str, Check]) -> dict[str, Check]:
+    """Adds the classical statistics, plots and pages, and names the cause behind a test that rejects."""
+    found = {}
+    for name, check in checks.items():
+        module = catalog.module(name)
+        measurable = name in _NEED_NO_RESIDUALS or not case.fit.solution.perfect
+        if measurable and case.config.checks.get(name) != "off":
+            check = module.evidence(case, classical, check)
+        statistics = dict(check.statistics)
+        if statistics.pop("classical_only", False):
+            cause = next((c for c in _MIMICS[name] if c in checks and checks[c].flagged), None)
+            if cause:
+                seen = check.summary.partition(", but ")[0]
+                check = replace(
+                    check, explained_by=cause, summary=f"{seen}, as a symptom of {_CAUSES[cause]}."
+                )
+        found[name] = replace(
+            check,
+            title=module.TITLE,
+            statistics=statistics,
+            sampled=not case.specimen.sample.complete and name not in ("collinearity", "specification"),
+            method=catalog.page(name, case.config),
+        )
+    return found

@@ -1,0 +1,227 @@
+"""Which rows are fitted, and why the others are not."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from auditor.arrays import Mask
+from auditor.config import Config, Exclusion
+from auditor.data.frame import Frame, Labels, is_missing, spell
+from auditor.data.parts import Parts
+from auditor.data.table import Loaded
+from auditor.design.expressions import Scope, require_finite, slot
+from auditor.design.functions import LEARNED, SHIFTS, inputs_of, walk
+from auditor.design.sequence import GROUP, arranged, numbers, shifts_in, tail, with_shifts
+from auditor.design.spec import Spec
+from auditor.design.syntax import Node, column
+from auditor.errors import AuditError
+from auditor.results import RowsLeftOut
+from auditor.stats.clusters import ClusterSums
+from auditor.wording import counted, listed
+
+TAIL = 32  # rows kept from the end of each part, to lead into the next
+MISSING = "missing value"
+Reason = tuple[str, str | None]  # why, and in which column
+
+
+@dataclass(frozen=True)
+class Source:
+    """The rows that `where` keeps, in order, with the groups numbered."""
+
+    parts: Parts
+    scope: Scope
+    rows_read: int
+
+
+@dataclass(frozen=True)
+class Rows:
+    """The rows to fit, and what one pass over them found."""
+
+    parts: Parts
+    sizes: tuple[int, ...]
+    tails: tuple[Frame, ...]
+    left_out: tuple[RowsLeftOut, ...]
+    levels: dict[Node, Counter[Any]]  # rows at each level of each factor
+    groups: int = 0
+    group_mates: float = 0.0  # other rows in a row's group, on average
+
+    @property
+    def n(self) -> int:
+        return sum(self.sizes)
+
+
+def open_source(loaded: Loaded, spec: Spec, config: Config) -> Source:
+    scope, parts = Scope(loaded.kinds), loaded.parts
+    for exclusion in config.exclude:
+        _check_exclusion(exclusion, loaded, config)
+    if spec.where:
+        if shifts_in([spec.where]):
+            raise AuditError("`where` is applied before lags and differences, so it cannot use them.")
+        if scope.kind(spec.where) != "boolean" and spec.where.kind != "column":
+            raise AuditError(f"`where` must be a condition, such as x > 0; '{spec.where.text}' is not one.")
+        parts = parts.derive(partial(_where, condition=spec.where, scope=scope))
+    return Source(arranged(parts, config.order, config.group), scope, sum(loaded.sizes))
+
+
+def _where(frame: Frame, condition: Node, scope: Scope) -> Frame:
+    return frame[np.abs(scope.numbers(condition, frame)) > 0]
+
+
+def _check_exclusion(exclusion: Exclusion, loaded: Loaded, config: Config) -> None:
+    if exclusion.data_sha256 and exclusion.data_sha256.lower() != loaded.sha256():
+        raise AuditError(
+            f"`exclude` ({exclusion.reason}) names rows of another version of the data: its data_sha256 no "
+            "longer matches. Find the rows again, or exclude them by `ids`."
+        )
+    count = sum(loaded.sizes)
+    if absent := [row for row in exclusion.rows if not 1 <= row <= count]:
+        raise AuditError(
+            f"`exclude` names row {listed(absent)}, but the data's rows run from 1 to {count:,}."
+        )
+    if exclusion.ids and not config.id:
+        raise AuditError("`exclude` lists `ids`, so the config needs `id`: the column that holds them.")
+
+
+@dataclass(frozen=True)
+class _Sieve:
+    spec: Spec
+    scope: Scope
+    exclusions: tuple[Exclusion, ...]
+    id: str | None
+    needed: tuple[Node, ...]
+    factors: tuple[Node, ...]
+
+    def reasons(self, frame: Frame) -> Iterator[tuple[Reason, Mask]]:
+        for exclusion in self.exclusions:
+            yield (f"excluded: {exclusion.reason}", None), self.excluded(exclusion, frame)
+        for node in self.needed:
+            reason = "no earlier value" if node.calls(*SHIFTS) else MISSING
+            yield (reason, node.label), is_missing(frame.columns[slot(node)])
+        if weights := self.spec.weights:
+            if any(node.calls(*LEARNED) for node in walk(weights)):
+                raise AuditError("`weights` cannot use scale(), center() or a basis.")
+            yield ("weight of zero", None), self.scope.numbers(weights, frame) == 0
+
+    def excluded(self, exclusion: Exclusion, frame: Frame) -> Mask:
+        named = np.isin(frame.rows, exclusion.rows)
+        if not (exclusion.ids and self.id):
+            return named
+        wanted = {value if isinstance(value, str) else spell(float(value)) for value in exclusion.ids}
+        wanted |= set(map(str, exclusion.ids))
+        ids = frame.columns[self.id]
+        if isinstance(ids, Labels):
+            return np.asarray(named | ids.looked_up(np.array([n in wanted for n in ids.names], bool), False))
+        return named | np.isin(ids, [_as_number(value, self.scope.kinds[self.id]) for value in wanted])
+
+    def sifted(self, frame: Frame) -> tuple[Frame, Counter[Reason]]:
+        dropped, counts = np.zeros(len(frame), bool), Counter[Reason]()
+        for reason, rows in self.reasons(frame):
+            if rows.any() or reason[0].startswith("excluded"):
+                counts[reason] += int((rows & ~dropped).sum())
+                dropped |= rows
+        return (frame[~dropped] if dropped.any() else frame), counts
+
+    def kept(self, frame: Frame, whole: bool) -> Frame:
+        return frame if whole else self.sifted(frame)[0]
+
+    def survey(self, frame: Frame) -> "_Survey":
+        kept, counts = self.sifted(frame)
+        if self.spec.weights:
+            weights = self.scope.numbers(self.spec.weights, kept)
+            require_finite(self.spec.weights, weights, kept)
+            if (weights < 0).any():
+                row = kept.rows[weights < 0].min()
+                raise AuditError(
+                    f"The weight in row {row} is negative. Weights are inverse variances: 0 or more."
+                )
+        levels = {node: self.level_counts(node, kept) for node in self.factors}
+        sizes = None
+        if GROUP in kept.columns and len(kept):
+            sizes = ClusterSums.of(numbers(kept, GROUP), np.ones((1, len(kept))))
+        return _Survey(len(frame), len(kept), tail(kept, TAIL), counts, levels, sizes)
+
+    def level_counts(self, node: Node, frame: Frame) -> Counter[Any]:
+        values = self.scope.column(node, frame)
+        if isinstance(values, Labels):
+            values = values.compacted()
+            found, counts = values.levels, np.bincount(values.codes + 1)[1:]
+        else:
+            require_finite(node, values, frame)
+            found, counts = np.unique(values, return_counts=True)
+        if len(found) > 50_000:
+            raise too_many_levels(node, f"over {50_000:,}")
+        return Counter(dict(zip(found.tolist(), counts.tolist(), strict=True)))
+
+
+def too_many_levels(node: Node, count: str) -> AuditError:
+    return AuditError(
+        f"'{node.label}' has {count} levels, too many to give each a coefficient. If it labels the rows, make it "
+        "the `id`; if it marks clusters, the `group`. Either way, take it out of the formula."
+    )
+
+
+def _as_number(text: str, kind: str) -> float:
+    try:
+        return float(np.datetime64(text, "ms").astype(np.int64) / 86_400_000 if kind == "date" else text)
+    except ValueError:
+        return np.nan
+
+
+@dataclass(frozen=True)
+class _Survey:
+    offered: int
+    kept: int
+    tail: Frame
+    left_out: Counter[Reason]
+    levels: dict[Node, Counter[Any]] = field(default_factory=dict)
+    group_sizes: ClusterSums | None = None
+
+
+def select_rows(source: Source, spec: Spec, config: Config, with_response: bool = True) -> Rows:
+    """Without the response, rows whose outcome is not known yet are kept."""
+    expressions = spec.expressions[not with_response :]
+    keys = [column(name) for name in (config.order, config.group) if name]
+    parts = with_shifts(source.parts, shifts_in(expressions), source.scope, config.order)
+    factors = tuple(part for part in spec.formula.parts if source.scope.is_factor(part))
+    sieve = _Sieve(spec, source.scope, config.exclude, config.id, inputs_of(*expressions, *keys), factors)
+    surveys = list(parts.map(sieve.survey))
+
+    counts = Counter[Reason]()
+    if spec.where:
+        counts[f"not kept by where: {spec.where.text}", None] = source.rows_read - sum(
+            s.offered for s in surveys
+        )
+    levels = {node: Counter[Any]() for node in factors}
+    for survey in surveys:
+        counts.update(survey.left_out)
+        for node in factors:
+            levels[node].update(survey.levels[node])
+    left_out = tuple(RowsLeftOut(reason, count, name) for (reason, name), count in counts.items())
+    n = sum(survey.kept for survey in surveys)
+    if not n:
+        raise AuditError(
+            f"No rows are left to fit, of {source.rows_read:,} read. {describe_left_out(left_out)}"
+        )
+    sizes = ClusterSums.merged(s.group_sizes for s in surveys if s.group_sizes) if config.group else None
+    return Rows(
+        parts.derive(sieve.kept, [survey.kept == survey.offered for survey in surveys]),
+        tuple(survey.kept for survey in surveys),
+        tuple(survey.tail for survey in surveys),
+        left_out,
+        levels,
+        sizes.count if sizes else 0,
+        float(sizes.outer()[0, 0]) / n - 1 if sizes else 0.0,
+    )
+
+
+def describe_left_out(left_out: tuple[RowsLeftOut, ...]) -> str:
+    reasons = [
+        f"{counted(item.count, 'row')} ({item.reason}{f' in {item.column}' if item.column else ''})"
+        for item in left_out
+        if item.count
+    ]
+    return f"Left out: {listed(reasons)}." if reasons else ""

@@ -1,0 +1,151 @@
+"""The variables behind a model's terms, as a search sees them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from auditor.arrays import Floats, Ints, Mask
+from auditor.data.frame import Frame
+from auditor.design.encoding import Encoding
+from auditor.design.functions import LEARNED, columns_of, inputs_of
+from auditor.design.syntax import Node
+
+FAR = 5.0  # robust standard deviations from the median
+_DESCRIBED_BY = 4_000  # rows enough for a median and a spread
+_EIGHTIETH = 0.8416  # the normal's 80th percentile
+
+
+@dataclass(frozen=True, eq=False)
+class Grouping:
+    """A factor, or anything else that sorts rows into levels."""
+
+    name: str
+    node: Node | None
+    codes: Ints
+    levels: tuple[str, ...]
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return columns_of(self.node) if self.node else ()
+
+    def indicators(self) -> Floats:
+        return np.asarray(self.codes == np.arange(len(self.levels))[:, None], float)
+
+
+@dataclass(frozen=True, eq=False)
+class Measure:
+    """A numeric variable."""
+
+    name: str
+    node: Node | None
+    values: Floats
+    typical: Floats  # an even sample of them, sorted
+
+    @classmethod
+    def of(cls, name: str, node: Node | None, values: Floats, typical: Mask) -> "Measure":
+        even = values if typical.all() else values[typical]
+        return cls(name, node, values, np.sort(even[:: max(len(even) // _DESCRIBED_BY, 1)]))
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return columns_of(self.node) if self.node else ()
+
+    def quantile(self, share: float) -> float:
+        return float(self.typical[round(share * (len(self.typical) - 1))])
+
+    @cached_property
+    def distinct(self) -> int:
+        count = 1 + int(np.count_nonzero(np.diff(self.typical)))
+        return count if count > 12 else len(np.unique(self.values))
+
+    @cached_property
+    def spread(self) -> float:
+        """A robust standard deviation. Where one value fills the middle, that of the other values."""
+        low, middle, high = map(self.quantile, (0.2, 0.5, 0.8))
+        if low < middle < high or (low < high and self.distinct <= 12):
+            return (high - low) / (2 * _EIGHTIETH)
+        others = np.abs(self.values - middle)
+        return float(np.median(others[others > 0])) if others.any() else 1.0
+
+    @cached_property
+    def standard(self) -> Floats:
+        return (self.values - self.quantile(0.5)) / self.spread
+
+    @cached_property
+    def symmetric(self) -> Floats:
+        """Standard scores with a long tail drawn in, as if the variable were a shifted lognormal."""
+        low, middle, high = map(self.quantile, (0.2, 0.5, 0.8))
+        skew = np.log((high - middle) / (middle - low)) / _EIGHTIETH if low < middle < high else 0.0
+        if abs(skew) < 0.15:
+            return self.standard
+        stretched = skew * self.standard
+        return np.asarray(np.copysign(np.log1p(np.abs(stretched)), stretched) / skew)
+
+    @cached_property
+    def isolated(self) -> Mask:
+        """Far out, and not simply the long tail of a skewed variable."""
+        far = np.abs(self.standard) > FAR
+        if self.distinct < 3 or not far.any():
+            return np.zeros(len(far), bool)
+        apart = np.abs(self.symmetric) > 4
+        for side in (1, -1):
+            reach = np.sort(side * self.standard[side * self.standard > 1])
+            gaps = np.flatnonzero((reach[1:] > FAR) & (reach[1:] > 1.7 * reach[:-1]))
+            if len(reach) and (len(gaps) or reach[0] > FAR):
+                apart |= side * self.standard >= (reach[gaps[0] + 1] if len(gaps) else reach[0])
+        found = far & apart
+        return found if found.mean() < 0.3 else np.zeros(len(far), bool)
+
+    @cached_property
+    def tamed(self) -> Floats:
+        """Scores within ±4, of mean 0 and variance 1: fit for a quick screen."""
+        scores = np.clip(self.symmetric, -4, 4)
+        scores = scores - scores.mean()
+        return np.asarray(scores / (np.sqrt(scores @ scores / len(scores)) or 1))
+
+    @cached_property
+    def bins(self) -> Ints:
+        return np.asarray(np.clip(self.tamed * 2 + 8.5, 0, 16).astype(np.intp))
+
+    @cached_property
+    def inner(self) -> Floats:
+        """The values, with the isolated ones brought to the edge of the rest."""
+        rest = self.values[~self.isolated]
+        return np.clip(self.values, rest.min(), rest.max()) if self.isolated.any() else self.values
+
+
+Predictor = Measure | Grouping
+
+
+def underlying(part: Node) -> Node:
+    """What a polynomial, spline, power or rescaling is a function of."""
+    if part.kind == "brackets" or part.calls("I", *LEARNED):
+        return underlying(part.args[0])
+    if part.applies("^") and part.args[1].text.isdigit():
+        return underlying(part.args[0])
+    if part.applies("*") and underlying(part.args[0]) == underlying(part.args[1]):
+        return underlying(part.args[0])
+    return part
+
+
+def family(part: Node) -> frozenset[Node]:
+    """Parts made from the same inputs are one predictor, however it is shaped."""
+    return frozenset(inputs_of(part))
+
+
+def predictors_of(encoding: Encoding, frame: Frame, typical: Mask) -> tuple[Predictor, ...]:
+    found: dict[frozenset[Node], Predictor] = {}
+    # Where a variable is both a slope and a step, it is searched as a number.
+    for part in sorted(encoding.formula.parts, key=lambda part: part in encoding.factors):
+        if family(part) in found:
+            continue
+        if factor := encoding.factors.get(part):
+            found[family(part)] = Grouping(
+                encoding.label(part), part, encoding.codes(part, frame), factor.names
+            )
+            continue
+        inner = underlying(part)
+        node = part if inner.kind == "operator" and part.calls("I") and part.args[0] == inner else inner
+        found[family(part)] = Measure.of(node.label, node, encoding.scope.numbers(node, frame), typical)
+    return tuple(found.values())

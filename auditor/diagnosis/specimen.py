@@ -1,0 +1,177 @@
+"""A fitted model laid out on the sample: the arrays that searches, verdicts and plots share."""
+
+from dataclasses import dataclass
+from functools import cached_property, reduce
+
+import numpy as np
+
+from auditor.arrays import Floats, Ints, Mask
+from auditor.config import Config
+from auditor.data.frame import spelled
+from auditor.design.sequence import GROUP, has_earlier, numbers, run_numbers
+from auditor.design.syntax import column
+from auditor.diagnosis.predictors import Grouping, Measure, Predictor, predictors_of
+from auditor.diagnosis.sample import Sample
+from auditor.diagnosis.sums import deletion_statistics
+from auditor.fit.model import Fit
+from auditor.stats import qr
+
+
+@dataclass(frozen=True)
+class Refit:
+    """The user's model by least squares on some of the rows."""
+
+    estimates: Floats
+    errors: Floats
+    residuals: Floats  # of all rows, weighted, in the specimen's unit
+    rse: float  # in that unit too
+    rows: Mask
+
+
+@dataclass(frozen=True, eq=False)
+class Specimen:
+    """Rows are weighted by the model's weights, and residuals are in units of its RSE."""
+
+    fit: Fit
+    config: Config
+    sample: Sample
+    q: Floats  # the design, orthonormal over the whole data
+    to_coefficients: Floats
+    estimates: Floats  # by least squares
+    residuals: Floats
+    unit: float
+    root_weights: Floats
+    response: Floats  # unweighted, as are the fitted values
+    fitted: Floats
+    predictors: tuple[Predictor, ...]
+
+    def __len__(self) -> int:
+        return len(self.residuals)
+
+    @cached_property
+    def n(self) -> int:
+        return round(float(self.sample.mass.sum()))
+
+    @cached_property
+    def measures(self) -> list[Measure]:
+        return [p for p in self.predictors if isinstance(p, Measure)]
+
+    @cached_property
+    def factors(self) -> list[Grouping]:
+        return [p for p in self.predictors if isinstance(p, Grouping)]
+
+    @cached_property
+    def leverage(self) -> Floats:
+        return np.asarray(np.minimum(np.einsum("ij,ij->j", self.q, self.q), 1))
+
+    @cached_property
+    def deletion(self) -> tuple[Floats, Floats]:
+        """Studentized residuals and Cook's distances."""
+        return deletion_statistics(self.residuals, self.leverage, len(self.q), max(self.n - len(self.q), 1))
+
+    @cached_property
+    def runs(self) -> Ints:
+        return run_numbers(self.sample.frame)
+
+    @cached_property
+    def groups(self) -> Ints | None:
+        if not self.config.group:
+            return None
+        keys = numbers(self.sample.frame, GROUP)
+        return np.cumsum(np.append(False, keys[1:] != keys[:-1]))
+
+    @cached_property
+    def time(self) -> Measure | None:
+        order = self.config.order
+        return (
+            Measure.of(order, column(order), numbers(self.sample.frame, order), self.sample.typical)
+            if order
+            else None
+        )
+
+    @cached_property
+    def sorted_by_response(self) -> bool:
+        """Then neighbours' residuals are alike by construction, and the order says nothing."""
+        steps = np.diff(self.response)[has_earlier(self.runs, 1)[1:]]
+        rises, falls = np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)
+        if self.config.order in (None, self.fit.encoding.formula.response.name) and len(steps) >= 6:
+            return bool(min(rises, falls) <= 0.12 * max(rises, falls))
+        return False
+
+    @cached_property
+    def binary_response(self) -> bool:
+        return bool(np.isin(self.response, [self.response.min(), self.response.max()]).all())
+
+    @cached_property
+    def isolated(self) -> Mask:
+        return reduce(
+            np.logical_or, (measure.isolated for measure in self.measures), np.zeros(len(self), bool)
+        )
+
+    @cached_property
+    def remoteness(self) -> Floats:
+        """How far out a row is in its most extreme predictor, in robust standard deviations."""
+        scores = (np.abs(measure.standard) for measure in self.measures if measure.distinct > 2)
+        return np.asarray(reduce(np.maximum, scores, np.zeros(len(self))))
+
+    @cached_property
+    def rebasing(self) -> Floats | None:
+        """A value like 999999 squeezes the other rows of `q` together; this pulls them apart again."""
+        if self.remoteness.max() < 100:
+            return None
+        return np.asarray(np.linalg.inv(qr.triangle(self.q / np.maximum(self.remoteness / 5, 1)).T))
+
+    @cached_property
+    def basis(self) -> Floats:
+        """Spans the design, and stays well conditioned when far rows are left out."""
+        return self.q if self.rebasing is None else self.rebasing @ self.q
+
+    def influence(self, places: Ints) -> Floats:
+        """How each row's residual enters these coefficients: rows of (XᵀX)⁻¹Xᵀ."""
+        return self.to_coefficients[places] @ self.q
+
+    def root_on(self, rows: Mask) -> Floats:
+        if rows.all() and self.rebasing is None:
+            return np.eye(len(self.q))
+        scaled = self.basis * np.sqrt(self.sample.mass * rows)
+        return qr.scaled_inverse_root(scaled @ scaled.T)
+
+    def refit(self, rows: Mask) -> Refit:
+        mass, root = self.sample.mass * rows, self.root_on(rows)
+        shift = root.T @ (root @ (self.basis @ (mass * self.residuals)))
+        residuals = self.residuals - shift @ self.basis
+        rse = float(np.sqrt(mass @ residuals**2 / max(mass.sum() - len(root), 1)))
+        bread = self.unit * (
+            self.to_coefficients if self.rebasing is None else self.to_coefficients @ self.rebasing.T
+        )
+        errors = rse * np.linalg.norm(bread @ root.T, axis=1)
+        return Refit(self.estimates + bread @ shift, errors, residuals, rse, rows)
+
+    def labels(self, at: Ints) -> tuple[str, ...]:
+        """Rows as a reader knows them: by `id`, or else by number."""
+        frame, name = self.sample.frame, self.config.id
+        ids = (
+            spelled(frame.columns[name][at], self.fit.encoding.scope.kinds[name]) if name else [""] * len(at)
+        )
+        return tuple(label or str(row) for label, row in zip(ids, frame.rows[at].tolist(), strict=True))
+
+
+def lay_out(fit: Fit, config: Config, sample: Sample, fitted_to_all: bool = True) -> Specimen:
+    solution = fit.solution
+    block = solution.encoder.block(sample.frame)
+    projected = solution.projection @ block.data
+    response = block.data[-1] + solution.encoder.centre[-1] + block.offset
+    weighted = block.weighted(projected)
+    q, residuals, to_coefficients = weighted[:-1], weighted[-1], solution.to_coefficients
+    estimates, unit = solution.coefficients(solution.effects), solution.rse or 1.0
+    if solution.rho or not fitted_to_all:
+        root = qr.scaled_inverse_root((q * sample.mass) @ q.T)
+        q, to_coefficients = root @ q, to_coefficients @ root.T
+        shift = q @ (sample.mass * residuals)
+        residuals, estimates = residuals - shift @ q, estimates + to_coefficients @ shift
+        unit = float(np.sqrt(sample.mass @ residuals**2 / max(sample.mass.sum() - len(q), 1))) or 1.0
+    root_weights = np.ones(len(response)) if block.root_weights is None else block.root_weights
+    return Specimen(
+        fit, config, sample, q, to_coefficients, estimates, residuals / unit, unit, root_weights, response,
+        response - residuals / root_weights, predictors_of(fit.encoding, sample.frame, sample.typical),
+    )  # fmt: skip

@@ -1,0 +1,101 @@
+"""The working model: one model that can absorb every fault at once.
+
+Each check owns one part of it. A part that is still needed with all the others in place is a cause.
+"""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from auditor.arrays import Floats, Mask
+from auditor.diagnosis.breaks import LEAST_ROWS, Breaks
+from auditor.diagnosis.candidates import Candidates
+from auditor.diagnosis.correlation import find_correlation
+from auditor.diagnosis.held_rows import outlier_bound, rows_to_hold, starting_rows, surprises
+from auditor.diagnosis.mean import add_terms, prune_terms, rescue
+from auditor.diagnosis.regression import Correlation, Errors, Extra, Regression, TermKind
+from auditor.diagnosis.specimen import Specimen
+from auditor.diagnosis.variance import Driver, find_drivers, total_effect
+
+ROUNDS = 7
+# How the audit's one false-alarm rate is shared among the parts.
+BUDGET = {"mean": 0.25, "variance": 0.22, "correlation": 0.22, "rows": 0.2, "breaks": 0.11}
+
+
+@dataclass(frozen=True)
+class WorkingModel:
+    regression: Regression
+    gains: Mapping[Extra, float]  # the deviance that each term removes, with all else in place
+    drivers: tuple[Driver, ...]
+    held: Mask
+    searched_mean: bool  # whether there was any curve or product to look for
+
+    def terms(self, *kinds: TermKind) -> list[Extra]:
+        """Strongest first."""
+        found = [term for term in self.regression.terms if term.kind in kinds]
+        return sorted(found, key=lambda term: -self.gains.get(term, 0))
+
+    @property
+    def correlation(self) -> Correlation:
+        return self.regression.errors.correlation
+
+    @cached_property
+    def kept_root(self) -> Floats:
+        """Orthonormalises the user's design on the rows that are not held."""
+        return self.regression.errors.specimen.root_on(~self.held)
+
+    @cached_property
+    def surprises(self) -> Floats:
+        return surprises(self.regression)
+
+
+def grow(specimen: Specimen, usable: Mask) -> WorkingModel:
+    """`usable` leaves out rows that are no evidence, such as copies of other rows."""
+    levels = {part: share * specimen.config.false_alarm_rate for part, share in BUDGET.items()}
+    usable = usable & specimen.sample.searchable
+    candidates = Candidates(specimen, levels["mean"])
+    timed = specimen.time and len(specimen) >= LEAST_ROWS and not specimen.sorted_by_response
+    breaks = Breaks(specimen, specimen.time, levels["breaks"]) if timed and specimen.time else None
+
+    def search(regression: Regression) -> Iterator[Extra]:
+        yield from candidates.promising(regression)
+        yield from breaks.promising(regression) if breaks else ()
+
+    def changed(regression: Regression, **errors: object) -> Regression:
+        return Regression(replace(regression.errors, **errors), regression.terms)  # type: ignore[arg-type]
+
+    if specimen.fit.solution.perfect:
+        return WorkingModel(Regression(Errors(specimen, usable)), {}, (), np.zeros(len(usable), bool), False)
+    held = starting_rows(specimen, usable, levels["rows"])
+    regression = Regression(Errors(specimen, usable & ~held))
+    drivers: list[Driver] = []
+    gains: dict[Extra, float] = {}
+    seen: list[tuple[object, ...]] = [((), (), Correlation().shape, held.tobytes())]
+    for _ in range(ROUNDS):
+        regression = add_terms(regression, search)
+        correlation = find_correlation(regression, levels["correlation"])
+        if correlation != regression.errors.correlation:
+            regression = changed(regression, correlation=correlation)
+        had, drivers = drivers, find_drivers(regression, held, levels["variance"])
+        if had or drivers:
+            regression = changed(regression, spread=np.exp(total_effect(drivers)) if drivers else 1.0)
+        regression, gains = prune_terms(regression, levels["correlation"])
+
+        before, held = held, rows_to_hold(regression, held, levels["rows"])
+        settled = np.count_nonzero(held != before) <= np.count_nonzero(held) // 20
+        if not np.array_equal(held, before):
+            regression = changed(regression, used=usable & ~held)
+        parts = (
+            regression.terms,
+            tuple(d.predictor.name for d in drivers),
+            regression.errors.correlation.shape,
+        )
+        if (*parts, held.tobytes()) in seen or (settled and parts == seen[-1][:3]):
+            bound = outlier_bound(levels["rows"], specimen.n, regression.df)
+            if not (rescued := rescue(regression, held & usable, search, bound)):
+                break
+            regression, held = rescued, held & ~rescued.errors.used
+        seen.append((*parts, held.tobytes()))
+    return WorkingModel(regression, gains, tuple(drivers), held, candidates.exist)

@@ -1,0 +1,2 @@
+def try_remedies(case, checks, source, loaded):
+    return checks, ()

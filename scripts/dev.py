@@ -32,6 +32,7 @@ def install(extra: str = "") -> None:
     run(sys.executable, "-m", "venv", VENV)
     pip = (BIN / "python", "-m", "pip", "--disable-pip-version-check")
     run(*pip, "install", "--quiet", "--editable", f".[{extra}]" if extra else ".")
+    run(BIN / "python", "-m", "compileall", "-q", "auditor")  # pip compiles all but an editable package
     stamp.write_text(wanted)
 
 

@@ -53,6 +53,7 @@ def run(
     from auditor.api.job import Overrides
     from auditor.cli.batch import run_all
 
+    process.defer_unused_imports()
     return run_all(configs, out, Overrides(data, ",".join(formats) or None, fail_on), quiet)
 
 

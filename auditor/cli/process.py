@@ -5,6 +5,7 @@ import io
 import os
 import signal
 import sys
+from importlib.util import LazyLoader, find_spec, module_from_spec
 from typing import NoReturn
 
 
@@ -18,6 +19,18 @@ def tune() -> None:
         signal.signal(signal.SIGINT, _stop)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
+
+
+def defer_unused_imports() -> None:
+    """scipy touches every part of numpy as it loads, which runs two large ones that an audit never uses."""
+    import numpy
+
+    for name in ("numpy.f2py", "numpy.testing"):
+        if name not in sys.modules and (spec := find_spec(name)) and spec.loader:
+            spec.loader = LazyLoader(spec.loader)
+            sys.modules[name] = module_from_spec(spec)
+            spec.loader.exec_module(sys.modules[name])
+            setattr(numpy, name.removeprefix("numpy."), sys.modules[name])
 
 
 def finish(code: int) -> NoReturn:

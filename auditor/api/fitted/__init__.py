@@ -36,7 +36,13 @@ def audit_fitted(model: Any, response: Any, keys: Mapping[str, Any]) -> Result:
             return result
     # Penalised, fitted to other rows, or one of many equal solutions: score it as it stands.
     given = {"data": linear.table, "formula": linear.formula, "coefficients": linear.coefficients}
-    return audited(config_of(keys | given))
+    result = audited(config_of(keys | given))
+    if not _reproduces(result, linear):
+        raise AuditError(
+            "The model's own coefficients cannot be audited on this data. Check that its columns are the "
+            "numbers that the model was fitted to."
+        )
+    return result
 
 
 def _described(model: Any, response: Any, keys: Mapping[str, Any]) -> LinearModel:

@@ -9,7 +9,7 @@ from auditor.report.text import shortened
 from auditor.results import CellKind, Table
 
 _PAGE_WIDTH = 650  # pixels
-_PADDING = 14
+_PADDING, _TEXT_PADDING = 14, 22
 _WIDEST_TEXT = 300
 _NARROWEST_TEXT = 110
 _LONGEST_CELL = 400  # characters
@@ -62,14 +62,14 @@ def grids(table: Table, most: int, rest: str = "audit.json") -> list[Grid]:
         )
         result.append(
             Grid(
-                table.title if part is parts[0] else f"{table.title}, continued",
+                table.title if part is parts[0] else f"{table.title or 'The table'}, continued",
                 columns,
                 tuple(
                     tuple((cells[i][row], _style(table.columns[i][1])) for i in part)
                     for row in range(len(rows))
                 ),
                 note if part is parts[-1] else "",
-                slim=sum(widths) < 0.45 * _PAGE_WIDTH,
+                slim=sum(widths) < 0.58 * _PAGE_WIDTH,
                 long=len(rows) > 14 or sum(len(cell) for i in part for cell in cells[i]) > 900,
             )
         )
@@ -84,8 +84,10 @@ def _widths(name: str, kind: CellKind, cells: Sequence[str]) -> tuple[float, flo
     """The least width that reads well, and the width at which nothing wraps."""
     widest = max(map(text_width, cells))
     heading = min(1.1 * max(map(text_width, name.split()), default=0), _NARROWEST_TEXT)
-    least = max(heading, min(widest, _NARROWEST_TEXT) if _style(kind) == "text" else widest)
-    return least + _PADDING, max(least, min(max(widest, 1.1 * text_width(name)), _WIDEST_TEXT)) + _PADDING
+    least = max(heading, min(widest, _NARROWEST_TEXT) if is_text(kind) else widest)
+    ideal = max(least, min(max(widest, 1.1 * text_width(name)), _WIDEST_TEXT))
+    padding = _TEXT_PADDING if is_text(kind) else _PADDING
+    return least + padding, ideal + padding
 
 
 def _parts(least: Sequence[float], columns: Sequence[int]) -> list[list[int]]:

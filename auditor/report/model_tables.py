@@ -4,10 +4,19 @@ from collections.abc import Sequence
 
 from auditor.report.cells import cell_text
 from auditor.results import Cell, CellKind, ModelSummary, Prediction, Table
-from auditor.wording import listed, number, p_clause, percent
+from auditor.wording import listed, number
 
 _ESTIMATORS = {"ols": "least squares", "huber": "Huber’s robust estimator", "ar1": "GLS with AR(1) errors"}
 _MOST_INPUTS = 3
+_ROW_HEADINGS = {
+    "row": "Row",
+    "checks": "Named by",
+    "fitted": "Fitted",
+    "residual": "Residual",
+    "studentized_residual": "Studentized",
+    "leverage": "Leverage",
+    "cooks_distance": "Cook’s distance",
+}
 
 
 def estimation(model: ModelSummary) -> str:
@@ -22,18 +31,18 @@ def estimation(model: ModelSummary) -> str:
 
 def fit_figures(model: ModelSummary) -> list[tuple[str, str]]:
     """A label and a value for each figure that the model has."""
-    share = f" ({percent(model.rse_share)} of the mean)" if model.rse_share is not None else ""
-    test = f" ({p_clause(model.f_p)})" if model.f_p is not None else ""
-    figures = [
-        ("R²", model.r2, ""),
-        ("Adjusted R²", model.adj_r2, ""),
-        ("RSE", model.rse, share),
-        ("F", model.f, test),
-        ("Residual df", model.df_resid, ""),
-        ("AIC", model.aic, ""),
-        ("BIC", model.bic, ""),
+    figures: list[tuple[str, float | None, CellKind]] = [
+        ("Residual standard error", model.rse, "number"),
+        ("RSE over mean response", model.rse_share, "percent"),
+        ("Residual df", model.df_resid, "count"),
+        ("R²", model.r2, "number"),
+        ("Adjusted R²", model.adj_r2, "number"),
+        ("AIC", model.aic, "number"),
+        ("F", model.f, "number"),
+        ("p of F", model.f_p, "p"),
+        ("BIC", model.bic, "number"),
     ]
-    return [(name, cell_text(value, "number") + more) for name, value, more in figures if value is not None]
+    return [(name, cell_text(value, kind)) for name, value, kind in figures if value is not None]
 
 
 def coefficient_table(model: ModelSummary, most: int) -> Table:
@@ -107,6 +116,14 @@ def prediction_table(predictions: Sequence[Prediction], response: str, most: int
         notes.append(f"Extrapolations among all rows: {beyond:,}.")
     rows += [()] * (len(predictions) - len(shown))
     return Table("Predictions", tuple(columns), tuple(rows), " ".join(notes))
+
+
+def flagged_table(table: Table) -> Table:
+    """The columns of flagged_rows.csv that fit a page: those that name a row, and its diagnostics."""
+    kept = [i for i, (name, _) in enumerate(table.columns) if i < 3 or name in _ROW_HEADINGS]
+    columns = tuple((_ROW_HEADINGS.get(name, name), kind) for name, kind in (table.columns[i] for i in kept))
+    note = "flagged_rows.csv also has each row’s values." if len(kept) < len(table.columns) else ""
+    return Table("", columns, tuple(tuple(row[i] for i in kept) for row in table.rows), note)
 
 
 def _digits(value: float | None, error: float | None) -> int:

@@ -62,13 +62,17 @@ class Outline:
         return check.title if check and check.title else name.replace("_", " ").capitalize()
 
     def titles(self, names: tuple[str, ...] | list[str]) -> str:
-        return listed((self.title(name).lower() for name in names), 12)
+        return listed(map(self.title, names), 12)
 
     def account(self, check: Check) -> str:
         """What a check saw, with the cause that explains it and its waiver."""
-        cause = check.explained_by
-        symptom = f"A symptom of {cause}." if cause and cause not in check.summary else None
-        return " ".join(filter(None, [check.summary, symptom, check.waiver]))
+        return " ".join(filter(None, [check.summary, self.cause(check), check.waiver]))
+
+    def cause(self, check: Check) -> str:
+        """For a symptom, a sentence naming its cause, unless the summary has one."""
+        if check.explained_by is None or "symptom" in check.summary:
+            return ""
+        return f"A symptom of {self.title(check.explained_by).lower()}."
 
     @property
     def tally(self) -> str:

@@ -1,8 +1,6 @@
 """What the templates ask for while they lay out one report."""
 
 import base64
-import re
-import textwrap
 from collections.abc import Sequence
 from itertools import count
 from typing import NamedTuple
@@ -13,6 +11,7 @@ from auditor.report.cells import statistic_lines
 from auditor.report.figures import NARROW, WIDE, Figure, draw
 from auditor.report.grids import Grid, grids
 from auditor.report.outline import OPTIMISM, USES, Outline, config_lines
+from auditor.report.prose import blocks
 from auditor.results import Audit, Remedy, Section, Table
 
 # Past this many bytes of paths, further figures are left out, so that a report stays under 3 MB.
@@ -25,15 +24,11 @@ class Gallery(NamedTuple):
     left_out: int
 
 
-class Paragraph(NamedTuple):
-    pieces: list[str]  # prose and code in turn
-    verbatim: bool
-
-
 class Page:
     uses = USES
     optimism = OPTIMISM
     config_lines = staticmethod(config_lines)
+    blocks = staticmethod(blocks)
     statistic_lines = staticmethod(statistic_lines)
 
     def __init__(self, audit: Audit, paper: str | None) -> None:
@@ -75,6 +70,9 @@ class Page:
         )
         return self.grids(table, "predictions.csv")
 
+    def flagged_grids(self) -> list[Grid]:
+        return self.grids(model_tables.flagged_table(self.audit.flagged_rows), "flagged_rows.csv")
+
     @property
     def sections(self) -> list[Section]:
         """The audit's sections, with a home for the coefficients and predictions if it gives them none."""
@@ -96,19 +94,6 @@ class Page:
 
     def anchor(self, remedy: Remedy) -> str:
         return f"change-{[id(other) for other in self.audit.remedies].index(id(remedy)) + 1}"
-
-    @staticmethod
-    def paragraphs(page: str) -> list[Paragraph]:
-        """A check's page. It is the project's own text, so backticks and indents are markup here."""
-        result = []
-        for block in re.split(r"\n\s*\n", page.strip("\n")):
-            prose, *listing = re.split(r"(?:^|\n)(?=  +\S)", block, maxsplit=1)
-            if block.startswith("- "):
-                prose, listing = block, []
-            for item in re.split(r"\n(?=- )", prose):
-                result += [Paragraph(" ".join(item.split()).split("`"), False)] * bool(item.strip())
-            result += [Paragraph([textwrap.dedent(text)], True) for text in listing]
-        return result
 
     @staticmethod
     def svg_url(svg: str) -> str:

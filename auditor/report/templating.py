@@ -16,6 +16,7 @@ from markupsafe import Markup
 
 from auditor import wording
 from auditor.errors import AuditError, suggestion
+from auditor.report.prose import prose
 from auditor.report.text import printable, shortened
 
 _PACKAGE = Path(__file__).parents[1]
@@ -91,6 +92,7 @@ def _environment(*overrides: Path) -> SandboxedEnvironment:
         counted=wording.counted,
         listed=wording.listed,
         shortened=shortened,
+        prose=prose,
     )
     return environment
 

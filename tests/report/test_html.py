@@ -10,6 +10,7 @@ from auditor.errors import AuditError
 from auditor.plots import Plot, Points
 from auditor.report.html import render_html, render_notebook
 from auditor.report.index import IndexEntry, render_index
+from auditor.report.prose import prose
 from auditor.results import Coefficient, Section
 from tests.report.records import HOSTILE, audit_of
 
@@ -45,7 +46,7 @@ def test_scorecard_accounts_for_every_check(page):
     rows = [words(row) for row in re.findall(r"<tr.*?</tr>", chapter(page, "summary"), re.S)]
     assert [row.split()[0] for row in rows] == ["fail", "warn", "warn", "fail", "note", "pass", "skipped"]
     assert "Waived: advertising is kept for prediction." in rows[3]
-    assert "Symptom of nonlinearity" in rows[4]
+    assert "A symptom of nonlinearity" in rows[4]
     assert "There is no order column." in rows[6]
 
 
@@ -70,7 +71,7 @@ def test_a_finding_tells_what_was_tried_even_when_it_failed(page):
 def test_a_change_shows_before_and_after_and_warns_of_optimism(page):
     change = words(chapter(page, "recommendation"))
     assert "4.92" in change and "4.38" in change and "optimistic" in change
-    assert "New problems outliers" in words(chapter(page, "trials"))
+    assert "New problems Outliers" in words(chapter(page, "trials"))
 
 
 def test_every_plot_is_drawn_once_and_numbered_in_order(page):
@@ -179,3 +180,15 @@ def test_a_bad_template_is_refused_with_its_place(tmp_path, files, message):
 def test_a_missing_template_folder_is_refused(tmp_path):
     with pytest.raises(AuditError, match="must name a folder"):
         render_html(audit_of(), ReportOptions(template="nowhere"), tmp_path)
+
+
+def test_a_config_key_is_set_as_code_but_a_formulas_backticks_stay():
+    sentence = "Set `order` or `estimator: ar1`, or drop `unit <price>`."
+    assert (
+        prose(sentence)
+        == "Set <code>order</code> or <code>estimator: ar1</code>, or drop `unit &lt;price&gt;`."
+    )
+
+
+def test_a_checks_method_lists_its_thresholds(page):
+    assert "<li><code>warn</code> = 0.02: share</li>" in chapter(page, "checks")

@@ -77,8 +77,8 @@ class Callouts:
             if cost >= least:
                 break
             if self._area.holds(box) and not any(box.overlaps(other) for other in self._taken):
-                across = (self._x > box.left - 2) & (self._x < box.right + 2)
-                hidden = np.count_nonzero(across & (self._y > box.top - 2) & (self._y < box.bottom + 2))
+                across = (self._x > box.left - 3) & (self._x < box.right + 3)
+                hidden = np.count_nonzero(across & (self._y > box.top - 3) & (self._y < box.bottom + 3))
                 if (total := cost + 1.5 * math.sqrt(hidden)) < least:
                     best, least = index, total
         return best

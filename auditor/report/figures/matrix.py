@@ -34,18 +34,19 @@ def draw_matrix(layer: Correlations, width: float) -> Drawing:
         drawing.write(left - 4, y + down / 2, key, "end")
         foot = top + count * down + 8
         write_centred(drawing, left + (row + 0.5) * across, foot, key or text, "muted" if key else "ink")
-        for column in range(row + 1):
+        drawing.write(left + (row + 0.5) * across, y + down / 2, "1" if across >= 31 else "", "middle")
+        for column in range(row):
             if math.isnan(r := float(layer.matrix[row, column])):
                 continue
-            x = left + column * across
-            pen = _pen(r if column < row else 0)
+            x, pen = left + column * across, _pen(r)
             cells[pen] = cells.get(pen, "") + Box(x, y, x + across - 1, y + down - 1).path
-            if column < row:
-                pairs.append((abs(r), f"{names[column]} with {name}, {_text(r, 2)}"))
-                # Where there is no room for the figure, the sign still shows without colour.
-                text = _text(r, 2) if across >= 31 else "" if abs(r) < 0.3 else "+" if r > 0 else "−"
-                colour = "paper" if pen.opacity > 0.7 else "ink"
-                drawing.write(x + across / 2, y + down / 2, text, "middle", colour)
+            figure = _text(r, 3 if abs(r) >= 0.995 and across >= 37 else 2)
+            pairs.append((abs(r), f"{names[column]} with {name}, {figure}"))
+            # Where there is no room for the figure, the sign still shows without colour.
+            text = figure if across >= 31 else "" if abs(r) < 0.3 else "+" if r > 0 else "−"
+            drawing.write(
+                x + across / 2, y + down / 2, text, "middle", "paper" if pen.opacity > 0.8 else "ink"
+            )
     for pen, path in cells.items():
         drawing.add(path, pen)
     drawing.height = round(top + count * down + LINE_HEIGHT + 4)

@@ -80,4 +80,4 @@ def shaded_cells(x_edges: Floats, y_edges: Floats, counts: Floats) -> Iterator[t
             if line[start]:
                 paths[line[start]].append(Box(xs[start], ys[row + 1], xs[end], ys[row]).path)
     for shade in range(1, _SHADES + 1):
-        yield "".join(paths[shade]), round(0.08 + 0.9 * (shade / _SHADES) ** 1.4, 2)
+        yield "".join(paths[shade]), round(0.11 + 0.75 * (shade / _SHADES) ** 1.4, 2)

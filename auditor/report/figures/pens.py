@@ -17,8 +17,15 @@ def colour_of(layer: Points | Line | Band) -> str:
 def line_pen(line: Line) -> Pen:
     if line.series is not None:
         return Pen(colour_of(line), 1.8, dash=_SERIES_DASHES[line.series % len(_SERIES_DASHES)])
+    if line.tone in ("data", "guide") and _turns(line) > 6:
+        return Pen(line.tone, 0.8)  # dashes would blur a jagged line
     width = 0.9 if line.tone in ("data", "guide") or not line.sets_limits else 1.8
     return Pen(line.tone, width, dash=_TONE_DASHES.get(line.tone, ""))
+
+
+def _turns(line: Line) -> int:
+    rising = line.y[1:] > line.y[:-1]
+    return int((rising[1:] != rising[:-1]).sum())
 
 
 def rule_pen(rule: Rule) -> Pen:

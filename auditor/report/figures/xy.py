@@ -27,7 +27,7 @@ def draw_xy(plot: Plot, width: float) -> Drawing:
     drawing = Drawing(width)
     top = draw_legend(drawing, _keys(plot), plot.y_label)
     x, y = _scales(plot)
-    y_ticks = y.ticks(6)
+    y_ticks = y.ticks(7)
     left = 6 + max((text_width(text) for _, text in y_ticks), default=0)
     area = Box(left, top + 4, width - 4, max(_HEIGHT - AXIS_HEIGHT, top + 145))
     x, y = x.between(area.left, area.right), y.between(area.bottom, area.top)
@@ -54,7 +54,7 @@ def _keys(plot: Plot) -> Iterator[Key]:
     for layer in plot.layers:
         if isinstance(layer, Points) and len(layer.x):
             if _is_flag(layer):
-                yield Key(layer.legend, "diamond", Pen("flag"))
+                yield Key(layer.legend or "Flagged row" * bool(layer.labels), "diamond", Pen("flag"))
             else:
                 yield Key(layer.legend, "dot", Pen(pens.colour_of(layer), 5.5, 0.85))
         elif isinstance(layer, Line):
@@ -169,14 +169,19 @@ class _Marks:
 
     def _line(self, line: Line) -> None:
         runs = paths.visible_runs(self.x(line.x), self.y(line.y), self.area)
-        self.drawing.add("".join(polyline(x, y) for x, y in runs), pens.line_pen(line))
+        path, pen = "".join(polyline(x, y) for x, y in runs), pens.line_pen(line)
+        if pen.width > 1 and any(isinstance(layer, Density) for layer in self.plot.layers):
+            self.drawing.add(path, Pen("paper", pen.width + 2, 0.8))
+        self.drawing.add(path, pen)
         if runs:
             x, y = max(runs, key=lambda run: len(run[0]))
             spots = np.linspace(len(x) - 1, 0, 7).astype(int)
             self.tags.append((x[spots], y[spots], line.tag, pens.colour_of(line)))
 
     def _call_out(self) -> list[str]:
-        cloud = np.hstack([np.empty((2, 0)), *(np.array(self._spots(points)) for points in self.points)])
+        # Hiding a flagged row counts as hiding many others.
+        spots = [np.repeat(self._spots(points), 25 if _is_flag(points) else 1, 1) for points in self.points]
+        cloud = np.hstack([np.empty((2, 0)), *spots])
         callouts = Callouts(self.area._replace(top=self.area.top - 5, right=self.drawing.width), *cloud)
         wanted = [
             (x, y, text)

@@ -30,7 +30,7 @@ def run_audit(config: Config) -> Audit:
         with progress.stage("Trying remedies"):
             checks, remedies = try_remedies(case, verdicts.judge(case), source, loaded)
         checks = verdicts.with_evidence(case, classical, checks)
-        sections, predictions = what_the_model_says(case, engine)
+        sections, predictions = what_the_model_says(case, engine, source)
         ruling = gate.rule(checks, config)
         return Audit(
             status=ruling.status,

@@ -108,7 +108,7 @@ def shifts_in(expressions: Iterable[Node]) -> list[Node]:
 def with_shifts(parts: Parts, shifts: Sequence[Node], scope: Scope, order: str | None) -> Parts:
     if not shifts:
         return parts
-    reach = _reach(shifts)
+    reach = reach_of(shifts)
     leads = lead_ins(parts.map(partial(tail, count=reach)), reach)
     return parts.derive(partial(_shifted, shifts=shifts, scope=scope, order=order), leads)
 
@@ -117,7 +117,7 @@ def _steps(node: Node) -> int:
     return whole_setting(node, "k", 1, MAX_LAG)
 
 
-def _reach(shifts: Sequence[Node]) -> int:
+def reach_of(shifts: Sequence[Node]) -> int:
     return max(sum(_steps(inner) for inner in shifts_in([node])) for node in shifts)
 
 

@@ -30,7 +30,12 @@ def outcomes(jobs: Sequence[Job], folders: Sequence[Path]) -> Generator[Outcome,
         return
     pool = ProcessPoolExecutor(count, multiprocessing.get_context("spawn"), initializer=_start_worker)
     try:
-        pending = [pool.submit(attempt, job, folder) for job, folder in zip(jobs, folders, strict=True)]
+        # Workers inherit this. The command handles Ctrl-C, and lets the audits under way finish.
+        handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
+        try:
+            pending = [pool.submit(attempt, job, folder) for job, folder in zip(jobs, folders, strict=True)]
+        finally:
+            signal.signal(signal.SIGINT, handler)
         for job, folder, future in zip(jobs, folders, pending, strict=True):
             try:
                 yield future.result()
@@ -58,8 +63,7 @@ def _stands_alone(job: Job, written: set[Path]) -> bool:
 
 def _start_worker() -> None:
     process.tune()
-    # The command handles Ctrl-C, and lets the audits under way finish.
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    process.defer_unused_imports()
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     threading.Thread(target=_end_with_parent, daemon=True).start()
 

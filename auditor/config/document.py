@@ -21,6 +21,7 @@ MAX_VALUES = 20_000  # counted after aliases are expanded
 MAX_DEPTH = 20
 
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_LAYOUT = re.compile(r"^[- \xa0]*(?:\w+:[ \xa0]*)?", re.MULTILINE)
 
 KeyPath = tuple[str | int, ...]
 
@@ -46,7 +47,8 @@ def parse(raw: bytes, name: str) -> Document:
     decoded = min(readings, key=lambda reading: _ENCODINGS.index(reading.encoding), default=None)
     if decoded is None:
         raise AuditError(f"{name} is not text. Save the config as UTF-8.")
-    text = str(decoded)
+    # A config copied from a web page has no-break spaces, which YAML takes for part of a name.
+    text = _LAYOUT.sub(lambda layout: layout[0].replace("\xa0", " "), str(decoded))
     try:
         with warnings.catch_warnings(action="ignore"):
             builder = _Builder(YAML(typ="safe", pure=True).parse(text), name)

@@ -53,8 +53,8 @@ def _answer(use: Use, checks: Mapping[str, Check], needed: Sequence[str]) -> Tru
     needed = [name for name in needed if name not in checks or checks[name].applicable]
     unseen = tuple(name for name in needed if name not in checks or checks[name].status == "skipped")
     found = f"Affected by {_named(faults)}."
-    if waived := [check.name for check in faults if check.waived]:
-        found += f" The waiver of {listed(waived)} accepts this but does not remove it."
+    if any(check.waived for check in faults):
+        found += " A waiver accepts a fault but does not remove it."
     gap = f"Not assessed: {listed(unseen, 8)}."
     if faults and faults[0].status == "fail":
         return Trust(use, "no", found, names)
@@ -69,7 +69,6 @@ def _answer(use: Use, checks: Mapping[str, Check], needed: Sequence[str]) -> Tru
 
 def headline(checks: Mapping[str, Check], answers: Sequence[Trust]) -> str:
     faults = _worst_first(check for check in checks.values() if check.flagged)
-    waived = " (waived)" if all(check.waived for check in faults) else ""
 
     def uses(*wanted: str) -> str:
         names = [_USES[answer.use] for answer in answers if answer.answer in wanted]
@@ -77,20 +76,20 @@ def headline(checks: Mapping[str, Check], answers: Sequence[Trust]) -> str:
 
     if unsafe := uses("no"):
         failed = [check for check in faults if check.status == "fail"]
-        return f"This model cannot be trusted for {unsafe}, because of {_named(failed)}{waived}."
+        return f"This model cannot be trusted for {unsafe}, because of {_named(failed)}."
     if unknown := uses("unknown"):
-        also = f", and the rest found {_named(faults)}{waived}" if faults else ""
+        also = f", and the rest found {_named(faults)}" if faults else ""
         return f"Too few checks could run to vouch for this model for {unknown}{also}."
     if faults:
-        return f"This model needs care, because of {_named(faults)}{waived}."
+        return f"This model needs care, because of {_named(faults)}."
     if unseen := list(dict.fromkeys(name for answer in answers for name in answer.checks)):
         return f"The audit found no fault that matters, but could not assess {listed(unseen)}."
     return "The audit found no fault that matters in this model."
 
 
 def _worst_first(checks: Iterable[Check]) -> list[Check]:
-    return sorted(checks, key=lambda check: (-SEVERITY[check.status], -check.size))
+    return sorted(checks, key=lambda check: (-SEVERITY[check.status], check.waived, -check.size))
 
 
 def _named(faults: Sequence[Check]) -> str:
-    return listed((_FAULTS.get(check.name, check.name) for check in faults), 4)
+    return listed((_FAULTS.get(c.name, c.name) + " (waived)" * c.waived for c in faults), 4)

@@ -47,6 +47,7 @@ TYPED = [
     ("covariance: hc3", lambda c: c.covariance.type, "HC3"),
     ("covariance: {type: hac, lags: 4}", lambda c: (c.covariance.type, c.covariance.lags), ("HAC", 4)),
     ("order: 2020\nid: 007\ngroup: NO", lambda c: (c.order, c.id, c.group), ("2020", "007", "NO")),
+    ("report:\n\xa0\xa0dir:\xa0a\xa0b", lambda c: c.report.dir, "a\xa0b"),
     ("title: 1.10", lambda c: c.title, "1.10"),
     ("weights:\nreport:\nwaive: ~", lambda c: (c.weights, c.report.paper, c.waive), (None, "A4", ())),
     ("require: autocorrelation", lambda c: c.require, ("autocorrelation",)),

@@ -66,7 +66,7 @@ def test_a_waiver_opens_the_gate_and_leaves_the_fault_true():
     assert (check.status, check.waived) == ("fail", True)
     assert check.waiver == "Waived until 2030-06-30: prediction only."
     assert (ruling.gate.passed, ruling.status, answers(ruling)) == (True, "warn", ["no", "with care", "yes"])
-    assert "cannot be trusted for reading coefficients" in ruling.headline
+    assert "trusted for reading coefficients, because of overlapping predictors (waived)" in ruling.headline
 
 
 def test_an_expired_waiver_says_so():

@@ -32,6 +32,7 @@ def _run_many(jobs: Sequence[Job], out: Path | None, quiet: bool) -> int:
 
     folders = folders_apart(jobs, out)
     home = out or shared_folder(jobs) / "reports"
+    homes = {job.path.parent.resolve() for job in jobs}
     ended: list[Outcome] = []
     running = outcomes(jobs, folders)
     try:
@@ -45,7 +46,10 @@ def _run_many(jobs: Sequence[Job], out: Path | None, quiet: bool) -> int:
             ended.append(Outcome(job.path, folder, message=job.record_failure(folder, stop)))
         raise
     finally:
-        index = write_index(home, [outcome.index_entry(home) for outcome in ended])
+        configs = [job.config for job in jobs if not isinstance(job.config, AuditError)]
+        # Clear nothing that a broken config may read, nor the report whose remedies are being run.
+        clear = out is not None and len(configs) == len(jobs) and out.resolve() / "remedies" not in homes
+        index = write_index(home, [outcome.index_entry(home) for outcome in ended], configs, clear)
     codes = Counter(outcome.exit_code for outcome in ended)
     if not quiet or max(codes) != PASSED:
         say(

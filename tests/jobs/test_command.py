@@ -103,6 +103,12 @@ def test_a_stopped_batch_leaves_no_earlier_verdict_standing(write_config, comman
     assert all("stopped" in Path("reports", name).read_text() for name in ("b/junit.xml", "index.html"))
 
 
+def test_a_batch_clears_the_report_of_a_lone_config_from_its_folder(write_config, command):
+    command("run", write_config("a.yaml"), *JSON, "--out", "qa")
+    command("run", "a.yaml", write_config("b.yaml", baseline="qa/audit.json"), *JSON, "--out", "qa")
+    assert Path("qa/audit.json").exists() and not Path("qa/flagged_rows.csv").exists()
+
+
 def test_configs_that_choose_one_folder_stay_apart(write_config, command):
     configs = [write_config(name, report={"dir": "out"}) for name in ("m.yaml", "m.yml")]
     assert command("run", *configs, *JSON)[0] == 0

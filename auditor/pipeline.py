@@ -8,6 +8,7 @@ from auditor.config import Config
 from auditor.data.engines import open_engine
 from auditor.data.load import load
 from auditor.data.table import Loaded
+from auditor.deployed.stored import store
 from auditor.design.design import Design, build_design
 from auditor.design.rows import Source, describe_left_out, open_source
 from auditor.design.spec import read_spec, request_for
@@ -45,7 +46,7 @@ def run_audit(config: Config) -> Audit:
             sections=sections,
             predictions=predictions,
             flagged_rows=flagged_rows(case, checks),
-            stored_model={},
+            stored_model=store(case, checks).to_dict(),
         )
 
 

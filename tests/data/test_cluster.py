@@ -2,14 +2,18 @@ import os
 import signal
 import sys
 from contextlib import contextmanager
+from itertools import count
 from operator import attrgetter
 
 import numpy as np
+import pandas as pd
 import pytest
 from distributed import LocalCluster
 
+import auditor
 from auditor.config.schema import DaskEngine, DataSpec
 from auditor.data import limits
+from auditor.data.cluster import ClusterParts
 from auditor.data.engines import open_engine
 from auditor.data.frame import Frame, spelled
 from auditor.data.load import load
@@ -33,13 +37,14 @@ def running(workers, **options):
 @pytest.fixture(scope="module")
 def cluster():
     with running(2) as cluster:
-        with cluster.get_client() as client:
-            client.run(setattr, limits, "PART_ROWS", 60)
         yield cluster
 
 
 @pytest.fixture
 def dask(cluster):
+    with cluster.get_client() as client:
+        client.wait_for_workers(2)  # one may be starting again, after a test killed it
+        client.run(setattr, limits, "PART_ROWS", 60)
     return DaskEngine(dask=cluster.scheduler_address)
 
 
@@ -77,15 +82,100 @@ def test_sorted(dask, panel, tmp_path):
     assert spelled(whole.columns["kind"]) == list(expected.kind.fillna(""))
 
 
+def kill(pid):
+    os.kill(pid, getattr(signal, "SIGKILL", signal.SIGTERM))
+
+
 def test_a_killed_worker_changes_nothing(dask, sales, tmp_path):
     sales.to_parquet(tmp_path / "sales.parquet", row_group_size=10)
     with open_engine(dask) as engine:
         parts = load(DataSpec(path="sales.parquet"), Request(("x",)), engine, tmp_path).parts.sorted(["x"])
         holders = list(parts.map(lambda frame: os.getpid()))
         assert os.getpid() not in holders
-        os.kill(holders[0], signal.SIGTERM if sys.platform == "win32" else signal.SIGKILL)
+        kill(holders[0])
         columns = list(parts.map(attrgetter("columns")))
     assert np.concatenate([part["x"] for part in columns]).tolist() == sorted(sales.x)
+
+
+MODELS = {
+    "plain": {"formula": "y ~ x + z + kind", "covariance": "HC3"},
+    "series": {
+        "formula": "y ~ poly(x, 2) + lag(z, 1)",
+        "order": "time",
+        "covariance": "HAC",
+        "where": "z < 2",
+    },
+    "panel": {"formula": "y ~ x + diff(z)", "order": "time", "group": "store", "covariance": "cluster"},
+    "robust": {"formula": "y ~ x * kind", "estimator": "huber", "weights": "exp(z)", "id": "name"},
+}
+
+
+@pytest.fixture(scope="module")
+def stores(tmp_path_factory):
+    rng = np.random.default_rng(2)
+    table = pd.DataFrame({"x": rng.normal(size=360), "z": rng.normal(size=360), "time": rng.permutation(360)})
+    table = table.assign(
+        kind=rng.choice(list("abc"), 360), store=table.time % 30, name=[f"n{n}" for n in range(360)]
+    )
+    table["y"] = table.x + 0.5 * table.x**2 + rng.normal(size=360) * np.exp(0.4 * table.z)
+    table.loc[[5, 200], "x"] = np.nan
+    folder = tmp_path_factory.mktemp("stores")
+    for start in (0, 130, 260):
+        table[start : start + 130].to_parquet(folder / f"part{start}.parquet", row_group_size=60)
+    table.to_csv(folder / "whole.csv", index=False)
+    return folder
+
+
+def nearly(found):
+    close = {
+        key: pytest.approx(value, rel=1e-9, abs=1e-12)
+        for key, value in found.items()
+        if isinstance(value, float)
+    }
+    return found | close
+
+
+def findings(path, **config):
+    """Every figure, status and row number of an audit, by its path in the result."""
+
+    def leaves(value, path):
+        if not isinstance(value, dict | list):
+            yield path, value
+            return
+        for key, inner in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from leaves(inner, f"{path}/{key}")
+
+    result = auditor.audit(data=str(path), **config).to_dict()
+    return dict(leaves({key: result[key] for key in ("status", "model", "checks", "remedies")}, ""))
+
+
+@pytest.mark.parametrize(
+    ("model", "path"), [("plain", "whole.csv"), *((model, "*.parquet") for model in MODELS)]
+)
+def test_audit_is_the_same_whatever_the_parts_or_engine(model, path, stores, dask, monkeypatch):
+    whole = nearly(findings(stores / "whole.csv", **MODELS[model]))
+    assert findings(stores / path, engine=dask, **MODELS[model]) == whole
+    monkeypatch.setattr(limits, "PART_ROWS", 47)
+    monkeypatch.setattr(limits, "HELD_BYTES", 5000)
+    assert findings(stores / path, **MODELS[model]) == whole
+
+
+def test_audit_survives_a_killed_worker(stores, dask, monkeypatch):
+    scan, scans = ClusterParts.map, count(1)
+
+    def scan_and_kill(parts, *arguments):
+        results = scan(parts, *arguments)
+        if next(scans) == 4:
+            holder = next(scan(parts, lambda frame: os.getpid()))
+            yield next(results)
+            kill(holder)
+        yield from results
+
+    expected = findings(stores / "*.parquet", **MODELS["series"])
+    monkeypatch.setattr(ClusterParts, "map", scan_and_kill)
+    found = findings(stores / "*.parquet", engine=dask, **MODELS["series"])
+    assert next(scans) > 5
+    assert found == nearly(expected)
 
 
 def test_unreachable_scheduler(closed_port, monkeypatch):

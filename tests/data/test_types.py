@@ -120,6 +120,11 @@ def test_levels_that_differ_in_case_are_pointed_out(read):
     assert "'East' / 'east'" in found.notes
 
 
+@pytest.mark.parametrize("twin", ["far east.", "far  east", "ｆar east"])
+def test_levels_that_differ_in_typing_are_pointed_out(twin, read):
+    assert repr(twin) in read(column("far east", twin), "v").notes
+
+
 def test_a_clean_file_needs_no_assumptions(sales, read):
     assert read(sales.to_csv(index=False), ".").notes == ""
 

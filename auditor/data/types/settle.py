@@ -1,6 +1,7 @@
 """Decides from a whole column's evidence what it holds and how to read it, or refuses."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -36,6 +37,10 @@ class Reading:
 
 def read_booleans(cells: pa.Array) -> Floats:
     return np.array([BOOLEANS.get(cell.lower(), np.nan) for cell in cells.to_pylist()], float)
+
+
+def _gist(level: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", level).casefold().rstrip(".,;").split())
 
 
 def quoted(texts: Sequence[str], most: int = 5) -> str:
@@ -194,9 +199,11 @@ class Judge:
             )
         spellings: dict[str, list[str]] = {}
         for level in sorted((column.names or set()) - set(missing)):
-            spellings.setdefault(level.casefold(), []).append(level)
+            spellings.setdefault(_gist(level), []).append(level)
         if twins := [" / ".join(map(repr, same)) for same in spellings.values() if len(same) > 1]:
-            notes.append(f"Levels of '{name}' that differ only in case were kept apart: {listed(twins, 3)}.")
+            notes.append(
+                f"Levels of '{name}' that differ only in case or typing were kept apart: {listed(twins, 3)}."
+            )
         if totals := [same[0] for same in spellings.values() if is_total(same[0])]:
             notes.append(
                 f"'{name}' has the level {quoted(totals)}. If those rows are totals, leave them out with "

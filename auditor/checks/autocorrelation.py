@@ -175,11 +175,9 @@ def evidence(case: Case, classical: Classical, check: Check) -> Check:
         check = fired(check, p, f"{seen}, but no correlation that matters stands up to a closer look.")
     if check.status == "skipped":
         return with_evidence(check, statistics)
-    plots = [_in_order(case), _correlogram(case)]
+    plots = [_in_order(case), correlogram(case)]
     if case.specimen.groups is not None:
-        plots = [_group_means(case), _correlogram(case)][
-            :: 1 if case.working.correlation.within_group else -1
-        ]
+        plots = [_group_means(case), correlogram(case)][:: 1 if case.working.correlation.within_group else -1]
     return with_evidence(
         check, statistics, plots=tuple(plots), advice=check.advice + _arima_advice(case, check)
     )
@@ -220,7 +218,7 @@ def _in_order(case: Case) -> Plot:
     )
 
 
-def _correlogram(case: Case) -> Plot:
+def correlogram(case: Case) -> Plot:
     specimen = case.specimen
     values = specimen.residuals * specimen.sample.typical
     longest = max([min(len(values) // 4, 24), *(lag + 2 for lag, _ in case.working.correlation.lags), 2])

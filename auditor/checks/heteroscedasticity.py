@@ -136,11 +136,11 @@ def evidence(case: Case, classical: Classical, check: Check) -> Check:
     shown: list[Predictor] = [d.predictor for d in case.working.drivers if d.predictor.node][:2]
     if not shown or len(specimen.predictors) > 1:
         shown.append(Measure.of("fitted values", None, specimen.fitted, specimen.sample.typical))
-    plots = tuple(_by_level(case, p) if isinstance(p, Grouping) else _scale_location(case, p) for p in shown)
+    plots = tuple(_by_level(case, p) if isinstance(p, Grouping) else scale_location(case, p) for p in shown)
     return with_evidence(check, statistics, plots=plots)
 
 
-def _scale_location(case: Case, measure: Measure) -> Plot:
+def scale_location(case: Case, measure: Measure) -> Plot:
     specimen = case.specimen
     return Plot(
         f"Size of the residuals against {measure.name}",

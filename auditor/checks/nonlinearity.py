@@ -119,17 +119,17 @@ def evidence(case: Case, classical: Classical, check: Check) -> Check:
         if set(term.predictors[0].columns) & set(check.variables)
     ]
     plots = [
-        _interaction_plot(case, t) if t.kind == "product" else _against(case, t.predictors[0])
+        _interaction_plot(case, t) if t.kind == "product" else residual_plot(case, t.predictors[0])
         for t in suspects[:3]
     ]
     fitted = Measure.of("fitted values", None, case.specimen.fitted, case.specimen.sample.typical)
-    distinct = {plot.title: plot for plot in [*plots, _against(case, fitted)] if plot}
+    distinct = {plot.title: plot for plot in [*plots, residual_plot(case, fitted)] if plot}
     if len(case.specimen.predictors) == 1 and len(distinct) > 1:
         distinct.popitem()  # with one predictor, the fitted values only repeat it
     return with_evidence(check, statistics, plots=tuple(distinct.values()), tables=_curvature_tests(case))
 
 
-def _against(case: Case, measure: Measure | Grouping) -> Plot:
+def residual_plot(case: Case, measure: Measure | Grouping) -> Plot:
     assert isinstance(measure, Measure)
     specimen = case.specimen
     return Plot(

@@ -63,6 +63,8 @@ class Encoding:
                 p in self.factors and m not in seen for p, m in zip(parts, margins, strict=True)
             )
             seen |= {frozenset(parts), *(m for m, full in zip(margins, indicators, strict=True) if full)}
+            if len(parts) == 1 and parts[0].calls(*LEARNED):
+                seen.add(frozenset(parts[0].args[:1]))  # a basis holds the straight line too
             labels = [self._names(part, full) for part, full in zip(parts, indicators, strict=True)]
             if start + math.prod(map(len, labels)) > MAX_COLUMNS:
                 raise AuditError(

@@ -10,7 +10,7 @@ import numpy as np
 
 from auditor.arrays import Mask
 from auditor.config import Config, Exclusion
-from auditor.data.frame import Frame, Labels, is_missing, spell
+from auditor.data.frame import Frame, Kind, Labels, is_missing, spell
 from auditor.data.parts import Parts
 from auditor.data.table import Loaded
 from auditor.design.expressions import Scope, require_finite, slot
@@ -57,7 +57,7 @@ class Rows:
 def open_source(loaded: Loaded, spec: Spec, config: Config) -> Source:
     scope, parts = Scope(loaded.kinds), loaded.parts
     for exclusion in config.exclude:
-        _check_exclusion(exclusion, loaded, config)
+        _check_exclusion(exclusion, loaded)
     if spec.where:
         if shifts_in([spec.where]):
             raise AuditError("`where` is applied before lags and differences, so it cannot use them.")
@@ -71,7 +71,7 @@ def _where(frame: Frame, condition: Node, scope: Scope) -> Frame:
     return frame[np.abs(scope.numbers(condition, frame)) > 0]
 
 
-def _check_exclusion(exclusion: Exclusion, loaded: Loaded, config: Config) -> None:
+def _check_exclusion(exclusion: Exclusion, loaded: Loaded) -> None:
     if exclusion.data_sha256 and exclusion.data_sha256.lower() != loaded.sha256():
         raise AuditError(
             f"`exclude` ({exclusion.reason}) names rows of another version of the data: its data_sha256 no "
@@ -82,8 +82,20 @@ def _check_exclusion(exclusion: Exclusion, loaded: Loaded, config: Config) -> No
         raise AuditError(
             f"`exclude` names row {listed(absent)}, but the data's rows run from 1 to {count:,}."
         )
-    if exclusion.ids and not config.id:
-        raise AuditError("`exclude` lists `ids`, so the config needs `id`: the column that holds them.")
+
+
+def excluded_rows(exclusion: Exclusion, frame: Frame, id_column: str | None, kind: Kind) -> Mask:
+    named = np.isin(frame.rows, exclusion.rows)
+    if not (exclusion.ids and id_column):
+        return named
+    wanted = {value if isinstance(value, str) else spell(float(value)) for value in exclusion.ids}
+    wanted |= set(map(str, exclusion.ids))
+    ids = frame.columns[id_column]
+    if isinstance(ids, Labels):
+        return np.asarray(
+            named | ids.looked_up(np.array([name in wanted for name in ids.names], bool), False)
+        )
+    return named | np.isin(ids, [_as_number(value, kind) for value in wanted])
 
 
 @dataclass(frozen=True)
@@ -97,7 +109,8 @@ class _Sieve:
 
     def reasons(self, frame: Frame) -> Iterator[tuple[Reason, Mask]]:
         for exclusion in self.exclusions:
-            yield (f"excluded: {exclusion.reason}", None), self.excluded(exclusion, frame)
+            rows = excluded_rows(exclusion, frame, self.id, self.scope.kinds.get(self.id or "", "text"))
+            yield (f"excluded: {exclusion.reason}", None), rows
         for node in self.needed:
             reason = "no earlier value" if node.calls(*SHIFTS) else MISSING
             yield (reason, node.label), is_missing(frame.columns[slot(node)])
@@ -105,17 +118,6 @@ class _Sieve:
             if any(node.calls(*LEARNED) for node in walk(weights)):
                 raise AuditError("`weights` cannot use scale(), center() or a basis.")
             yield ("weight of zero", None), self.scope.numbers(weights, frame) == 0
-
-    def excluded(self, exclusion: Exclusion, frame: Frame) -> Mask:
-        named = np.isin(frame.rows, exclusion.rows)
-        if not (exclusion.ids and self.id):
-            return named
-        wanted = {value if isinstance(value, str) else spell(float(value)) for value in exclusion.ids}
-        wanted |= set(map(str, exclusion.ids))
-        ids = frame.columns[self.id]
-        if isinstance(ids, Labels):
-            return np.asarray(named | ids.looked_up(np.array([n in wanted for n in ids.names], bool), False))
-        return named | np.isin(ids, [_as_number(value, self.scope.kinds[self.id]) for value in wanted])
 
     def sifted(self, frame: Frame) -> tuple[Frame, Counter[Reason]]:
         dropped, counts = np.zeros(len(frame), bool), Counter[Reason]()

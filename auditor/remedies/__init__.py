@@ -1,1 +1,1 @@
-"""Config changes that might cure a finding, and the trials that find out."""
+"""Config changes that might cure a finding, and the trials that show whether they do."""

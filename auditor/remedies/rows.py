@@ -1,0 +1,54 @@
+"""Remedies for rows that do not belong: the fit without them, or an estimator that resists them."""
+
+from collections.abc import Iterator
+
+from auditor.arrays import Ints
+from auditor.checks import catalog, grading, leverage, outliers
+from auditor.diagnosis.case import Case
+from auditor.remedies.proposal import Ladders, Proposal
+from auditor.results import Check
+from auditor.wording import counted
+
+MOST_EXCLUDED = 20_000
+_FEW = 5
+
+
+def leaving_out(
+    case: Case, at: Ints, reason: str, caveat: str, explains: tuple[str, ...] = ()
+) -> Iterator[Proposal]:
+    """By row number. The trial runner names the rows by `id` or pins them to the data."""
+    if 0 < len(at) <= MOST_EXCLUDED:
+        rows = sorted(case.specimen.sample.frame.rows[at].tolist())
+        kept = [item.model_dump(mode="json", exclude_defaults=True) for item in case.config.exclude]
+        which = grading.rows_named(case, at) if len(at) <= 3 else counted(len(at), "row")
+        yield Proposal(
+            f"leave out {which}", {"exclude": [*kept, {"rows": rows, "reason": reason}]}, caveat, explains
+        )
+
+
+_CHECK_FIRST = (
+    "Check the rows at the source first: leaving out rows that are real hides what the model gets wrong."
+)
+
+
+def for_leverage(case: Case, check: Check) -> Ladders:
+    if harm := leverage.harmful_rows(case, catalog.limits_of(check.name, case.config)):
+        yield leaving_out(
+            case, harm.at, "far out among the predictors and off the fit; to be checked", _CHECK_FIRST
+        )
+
+
+def for_outliers(case: Case, check: Check) -> Ladders:
+    harm = outliers.outlying_rows(case)
+    if not harm:
+        return
+    caveat = "Every row stays in, but large residuals count for less. Prediction intervals remain too wide or narrow."
+    robust = [Proposal("use Huber's estimator", {"estimator": "huber"}, caveat)] * (
+        case.config.estimator == "ols"
+    )
+    in_hand = harm.count == len(harm.at)
+    without = (
+        leaving_out(case, harm.at, "too far from the fit; to be checked", _CHECK_FIRST) if in_hand else ()
+    )
+    # AR(1) errors would need the estimator for themselves.
+    yield from (without, robust) if harm.count <= _FEW or case.working.correlation.lags else (robust, without)

@@ -1,0 +1,132 @@
+"""Refits a changed config and judges it again, by the same code as the audit itself."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from auditor.checks import verdicts
+from auditor.config import Config
+from auditor.data.frame import Frame
+from auditor.data.parts import Held
+from auditor.design.design import build_design
+from auditor.design.rows import Source, select_rows
+from auditor.design.spec import read_spec
+from auditor.diagnosis.case import Case, examine
+from auditor.diagnosis.copies import Copies, find_copies
+from auditor.diagnosis.specimen import lay_out
+from auditor.errors import AuditError
+from auditor.fit.model import fit_model
+from auditor.remedies.proposal import Proposal
+from auditor.results import Check
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    steps: tuple[Proposal, ...]
+    case: Case
+    checks: Mapping[str, Check]
+    sampled: bool = False  # fitted to the sample only
+
+    @property
+    def changes(self) -> dict[str, Any]:
+        return changes_of(self.steps)
+
+    @cached_property
+    def flagged(self) -> set[str]:
+        return {name for name, check in self.checks.items() if check.flagged}
+
+    def clears(self, name: str) -> bool:
+        """A check that can no longer be assessed has not been cleared."""
+        check = self.checks[name]
+        return not check.flagged and not (check.status == "skipped" and check.applicable)
+
+
+def changes_of(steps: tuple[Proposal, ...]) -> dict[str, Any]:
+    return {key: value for step in steps for key, value in step.changes.items()}
+
+
+@dataclass(frozen=True)
+class Bench:
+    audited: Trial  # the user's own model
+    source: Source
+    _done: dict[str, Trial | None] = field(default_factory=dict)
+
+    @property
+    def runs(self) -> int:
+        return len(self._done)
+
+    def attempt(self, start: Trial, proposal: Proposal) -> Trial | None:
+        """None if the changed model cannot be fitted."""
+        steps = (*start.steps, proposal)
+        key = json.dumps(changes_of(steps), sort_keys=True)
+        if key not in self._done:
+            try:
+                self._done[key] = self._run(start, steps)
+            except AuditError:
+                self._done[key] = None
+        return self._done[key]
+
+    def _run(self, start: Trial, steps: tuple[Proposal, ...]) -> Trial:
+        config = self.audited.case.config.changed(changes_of(steps))
+        if steps[-1].changes.keys() == {"covariance"}:
+            start = (
+                start
+                if start.sampled or self.audited.case.specimen.sample.complete
+                else self.on_sample(start)
+            )
+            fit = start.case.fit
+            case = start.case.with_covariance(fit_model(fit.design, config, fit.solution), config)
+            return Trial(steps, case, verdicts.judge(case), start.sampled)
+        if self.audited.case.specimen.sample.complete:
+            return self.on_all_rows(steps)
+        case = self._sampled_case(config)
+        return Trial(steps, case, verdicts.judge(case), True)
+
+    def on_all_rows(self, steps: tuple[Proposal, ...], most_extreme: int = 1_000) -> Trial:
+        audited = self.audited.case
+        config = audited.config.changed(changes_of(steps))
+        if changes_of(steps).keys() == {"covariance"}:
+            case = audited.with_covariance(
+                fit_model(audited.fit.design, config, audited.fit.solution), config
+            )
+        else:
+            design = build_design(self.source, read_spec(config, self.source.scope.kinds), config)
+            case = examine(fit_model(design, config), config, False, most_extreme)[0]
+        return Trial(steps, case, verdicts.judge(case))
+
+    def on_sample(self, trial: Trial) -> Trial:
+        """The same model fitted to the sample, to set beside other trials there. Its diagnosis stands."""
+        key = "sample" + json.dumps(trial.changes, sort_keys=True)
+        if key not in self._done:
+            case = trial.case
+            sample = case.specimen.sample
+            source = Source(Held([sample.frame[sample.searchable]]), self.source.scope, 0)
+            fit = fit_model(build_design(source, case.fit.design.spec, case.config), case.config)
+            same = fit.names == case.fit.names
+            self._done[key] = (
+                Trial(trial.steps, case.with_covariance(fit, case.config), trial.checks, True)
+                if same
+                else trial
+            )
+        return self._done[key] or trial
+
+    def _sampled_case(self, config: Config) -> Case:
+        audited, scope = self.audited.case, self.source.scope
+        spec = read_spec(config, scope.kinds)
+        rows = select_rows(Source(Held([audited.specimen.sample.frame]), scope, 0), spec, config)
+        frame = Frame.concat(list(rows.parts.map(lambda part: part)))
+        searchable = audited.specimen.sample.carried_to(frame).searchable
+        fit = fit_model(build_design(Source(Held([frame[searchable]]), scope, 0), spec, config), config)
+        known = np.all([fit.encoding.codes(part, frame) >= 0 for part in fit.encoding.factors], axis=0)
+        sample = audited.specimen.sample.carried_to(frame if known.all() else frame[known])
+        specimen = lay_out(fit, config, sample, fitted_to_all=False)
+        copies = (
+            find_copies(specimen, None) if audited.copies.share else Copies(np.zeros(len(specimen), bool))
+        )
+        if audited.copies.share:
+            copies = Copies(copies.rows, audited.copies.share, audited.copies.narrowing)
+        return Case.of(specimen, audited.rows, copies)

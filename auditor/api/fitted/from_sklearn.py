@@ -76,7 +76,10 @@ def _table(data: Any, response: Any) -> tuple[Any, str]:
     values = np.squeeze(np.asarray(response))
     if values.shape != (len(table),):
         raise AuditError("'response' must be a column's name, or one value for each row of 'data'.")
-    name = unused(getattr(response, "name", None) or "y", table.columns)
+    name = str(getattr(response, "name", None) or "y")
+    if name in table.columns and np.array_equal(table[name], values):
+        return table, name
+    name = unused(name, table.columns)
     return pd.concat([table, pd.Series(values, table.index, name=name)], axis=1), name
 
 

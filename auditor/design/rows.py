@@ -1,7 +1,7 @@
 """Which rows are fitted, and why the others are not."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
@@ -13,7 +13,7 @@ from auditor.config import Config, Exclusion
 from auditor.data.frame import Frame, Kind, Labels, is_missing, spell
 from auditor.data.parts import Parts
 from auditor.data.table import Loaded
-from auditor.design.expressions import Scope, require_finite, slot
+from auditor.design.expressions import Scope, require_finite, slot, typed_number
 from auditor.design.functions import LEARNED, SHIFTS, inputs_of, walk
 from auditor.design.sequence import GROUP, arranged, numbers, shifts_in, tail, with_shifts
 from auditor.design.spec import Spec
@@ -26,6 +26,13 @@ from auditor.wording import counted, listed
 TAIL = 32  # rows kept from the end of each part, to lead into the next
 MISSING = "missing value"
 Reason = tuple[str, str | None]  # why, and in which column
+Screen = Callable[[Frame], Iterable[tuple[Reason, Mask]]]  # further reasons to leave rows out
+
+
+class NoRowsLeft(AuditError):
+    def __init__(self, rows_read: int, left_out: tuple[RowsLeftOut, ...]) -> None:
+        super().__init__(f"No rows are left to fit, of {rows_read:,} read. {describe_left_out(left_out)}")
+        self.left_out = left_out
 
 
 @dataclass(frozen=True)
@@ -95,7 +102,7 @@ def excluded_rows(exclusion: Exclusion, frame: Frame, id_column: str | None, kin
         return np.asarray(
             named | ids.looked_up(np.array([name in wanted for name in ids.names], bool), False)
         )
-    return named | np.isin(ids, [_as_number(value, kind) for value in wanted])
+    return named | np.isin(ids, [typed_number(value, kind) for value in wanted])
 
 
 @dataclass(frozen=True)
@@ -106,6 +113,7 @@ class _Sieve:
     id: str | None
     needed: tuple[Node, ...]
     factors: tuple[Node, ...]
+    screen: Screen | None = None
 
     def reasons(self, frame: Frame) -> Iterator[tuple[Reason, Mask]]:
         for exclusion in self.exclusions:
@@ -118,6 +126,8 @@ class _Sieve:
             if any(node.calls(*LEARNED) for node in walk(weights)):
                 raise AuditError("`weights` cannot use scale(), center() or a basis.")
             yield ("weight of zero", None), self.scope.numbers(weights, frame) == 0
+        if self.screen:
+            yield from self.screen(frame)
 
     def sifted(self, frame: Frame) -> tuple[Frame, Counter[Reason]]:
         dropped, counts = np.zeros(len(frame), bool), Counter[Reason]()
@@ -166,13 +176,6 @@ def too_many_levels(node: Node, count: str) -> AuditError:
     )
 
 
-def _as_number(text: str, kind: str) -> float:
-    try:
-        return float(np.datetime64(text, "ms").astype(np.int64) / 86_400_000 if kind == "date" else text)
-    except ValueError:
-        return np.nan
-
-
 @dataclass(frozen=True)
 class _Survey:
     offered: int
@@ -183,13 +186,17 @@ class _Survey:
     group_sizes: ClusterSums | None = None
 
 
-def select_rows(source: Source, spec: Spec, config: Config, with_response: bool = True) -> Rows:
+def select_rows(
+    source: Source, spec: Spec, config: Config, with_response: bool = True, screen: Screen | None = None
+) -> Rows:
     """Without the response, rows whose outcome is not known yet are kept."""
     expressions = spec.expressions[not with_response :]
     keys = [column(name) for name in (config.order, config.group) if name]
     parts = with_shifts(source.parts, shifts_in(expressions), source.scope, config.order)
     factors = tuple(part for part in spec.formula.parts if source.scope.is_factor(part))
-    sieve = _Sieve(spec, source.scope, config.exclude, config.id, inputs_of(*expressions, *keys), factors)
+    sieve = _Sieve(
+        spec, source.scope, config.exclude, config.id, inputs_of(*expressions, *keys), factors, screen
+    )
     surveys = list(parts.map(sieve.survey))
 
     counts = Counter[Reason]()
@@ -205,9 +212,7 @@ def select_rows(source: Source, spec: Spec, config: Config, with_response: bool 
     left_out = tuple(RowsLeftOut(reason, count, name) for (reason, name), count in counts.items())
     n = sum(survey.kept for survey in surveys)
     if not n:
-        raise AuditError(
-            f"No rows are left to fit, of {source.rows_read:,} read. {describe_left_out(left_out)}"
-        )
+        raise NoRowsLeft(source.rows_read, left_out)
     sizes = ClusterSums.merged(s.group_sizes for s in surveys if s.group_sizes) if config.group else None
     return Rows(
         parts.derive(sieve.kept, [survey.kept == survey.offered for survey in surveys]),

@@ -84,7 +84,7 @@ class LinearModel:
             fit.encoding,
             fit.effects,
             None if solution.perfect else fit.uncertainty.matrix,
-            None if solution.perfect else math.sqrt(fit.rss / solution.df),
+            None if solution.perfect else fit.rse,
             fit.uncertainty.df,
             fit.design.spec.weights,
             solution.rho,

@@ -25,7 +25,7 @@ class Omission:
     share: float  # of the residual sum of squares that it would remove
 
 
-def _lower_forms(part: Node) -> Iterator[Node]:
+def lower_forms(part: Node) -> Iterator[Node]:
     """x and I(x^2) for I(x^3); a and b for I(a * b)."""
     inner = part.args[0] if part.calls("I") else part
     if inner.applies("^") and inner.args[1].text.isdigit() and 2 <= int(inner.args[1].text) <= 20:
@@ -43,7 +43,7 @@ def _lower_terms(encoding: Encoding) -> dict[Term, str]:
         margins = [
             margin for size in range(1, min(len(term.parts), 4)) for margin in combinations(term.parts, size)
         ]
-        margins += [(form,) for form in _lower_forms(term.parts[0])] if len(term.parts) == 1 else []
+        margins += [(form,) for form in lower_forms(term.parts[0])] if len(term.parts) == 1 else []
         found |= {
             margin: term.name
             for margin in margins

@@ -60,22 +60,40 @@ class Fit:
         shift = self.effects - self.solution.effects
         return float(self.solution.rss + shift @ shift)
 
+    @property
+    def rse(self) -> float:
+        return math.sqrt(self.rss / self.solution.df)
+
+    @property
+    def total(self) -> float:
+        """The sum of squares about the mean; without an intercept, about zero."""
+        solution = self.solution
+        return solution.rss + float((solution.effects[int(self.encoding.formula.intercept) :] ** 2).sum())
+
+    @property
+    def r2(self) -> float:
+        return 1 - self.rss / self.total if self.total else 1.0
+
     def places(self, term: TermColumns) -> Ints:
         """Where the term's columns are among the kept ones."""
         return np.arange(*np.searchsorted(self.solution.kept, [term.start, term.columns.stop]))
 
     def wald(self, places: Ints) -> tuple[float | None, float | None]:
         """The F statistic and p-value for these coefficients all being zero, under the chosen covariance."""
-        if not len(places) or self.solution.perfect:
+        return self.wald_along(self.solution.r_inverse[places])
+
+    def wald_along(self, contrasts: Floats) -> tuple[float | None, float | None]:
+        """The same for independent combinations of the effects, one a row."""
+        if not len(contrasts) or self.solution.perfect:
             return None, None
-        directions = np.linalg.qr(self.solution.r_inverse[places].T).Q
+        directions = np.linalg.qr(contrasts.T).Q
         spread = directions.T @ self.uncertainty.matrix @ directions
-        unit = np.trace(spread) / len(places)
+        unit = np.trace(spread) / len(contrasts)
         root = qr.inverse_root(spread / unit, 1e-12) if unit > 0 else np.empty(0)
-        if len(root) < len(places):  # fewer clusters than coefficients
+        if len(root) < len(contrasts):  # fewer clusters than coefficients
             return None, None
-        f = float(((root @ directions.T @ self.effects) ** 2).sum() / unit / len(places))
-        return f, f_tail(f, len(places), self.uncertainty.df)
+        f = float(((root @ directions.T @ self.effects) ** 2).sum() / unit / len(contrasts))
+        return f, f_tail(f, len(contrasts), self.uncertainty.df)
 
     @cached_property
     def coefficients(self) -> tuple[Coefficient, ...]:
@@ -108,9 +126,7 @@ def summarise(fit: Fit, config: Config, log_weights: float) -> ModelSummary:
     """`log_weights` is Σ log w, which the likelihood of a weighted fit needs."""
     solution, formula = fit.solution, fit.encoding.formula
     n, first = solution.n, int(formula.intercept)
-    total = solution.rss + float((solution.effects[first:] ** 2).sum())
-    r2 = 1 - fit.rss / total if total else 1.0
-    rse = math.sqrt(fit.rss / solution.df)
+    r2, rse = fit.r2, fit.rse
     constant, response = solution.moments[:, 0 if first else -1], solution.moments[:, len(fit.encoding.names)]
     mean = float(constant @ response / (constant @ constant) + solution.encoder.centre[-1])
     yardstick = (

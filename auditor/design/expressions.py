@@ -176,10 +176,21 @@ class Scope:
             )
         if node.kind != "text" or wanted == "text":
             return self._value(node, frame)
-        try:
-            if wanted == "date":
-                return np.datetime64(node.name, "ms").astype(np.int64) / 86_400_000
-            return np.float64({"true": "1", "false": "0"}.get(node.name.lower(), node.name))
-        except ValueError:
+        value = typed_number(node.name, wanted)
+        if np.isnan(value):
             held = "dates, written like '2024-01-31'" if wanted == "date" else f"{wanted}s"
-            raise AuditError(f"Cannot compare {other.text} with {node.text}: it holds {held}.") from None
+            raise AuditError(f"Cannot compare {other.text} with {node.text}: it holds {held}.")
+        return value
+
+
+def typed_number(text: str, kind: Kind) -> float:
+    """Text from a config as a value of a column of that kind, or NaN."""
+    if kind == "date":
+        from auditor.data.types.dates import moment
+
+        found = moment(text)
+        return np.nan if found is None else found
+    try:
+        return float({"true": "1", "false": "0"}.get(text.lower(), text))
+    except ValueError:
+        return np.nan

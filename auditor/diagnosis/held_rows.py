@@ -45,7 +45,7 @@ def _trimmed_fit(specimen: Specimen, rows: Mask) -> Floats:
 
 def starting_rows(specimen: Specimen, usable: Mask, level: float) -> Mask:
     """Rows to hold out at first. Those that turn out to fit are let back in."""
-    isolated = specimen.isolated & (specimen.leverage < 1 - 1e-6)
+    isolated = specimen.isolated
     rows, width = usable & ~isolated, len(specimen.q)
     count = np.count_nonzero(rows & specimen.sample.typical)
     if specimen.binary_response or count < width + 5:
@@ -77,10 +77,12 @@ def surprises(regression: Regression) -> Floats:
     return scores
 
 
-def rows_to_hold(regression: Regression, held: Mask, level: float) -> Mask:
+def rows_to_hold(regression: Regression, held: Mask, level: float, variance_columns: int) -> Mask:
     specimen, df = regression.errors.specimen, regression.df
     if specimen.binary_response or df < 4:
         return np.zeros(len(held), bool)
+    # An estimated variance function is least sure where the errors are widest.
+    df = max(df // (1 + 3 * variance_columns), min(df, 12))
     sizes, isolated = np.abs(surprises(regression)), specimen.isolated
     beyond = sizes > outlier_bound(0.7 * level, specimen.n, df - 1)
     if isolated.any():  # few enough to be tested on their own, which a far row's wide error bar needs

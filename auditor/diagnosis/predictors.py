@@ -12,6 +12,7 @@ from auditor.design.functions import LEARNED, columns_of, inputs_of
 from auditor.design.syntax import Node
 
 FAR = 5.0  # robust standard deviations from the median
+_CLUSTER_FROM = 3.2  # several rows beyond a gap need not be as far
 _DESCRIBED_BY = 4_000  # rows enough for a median and a spread
 _EIGHTIETH = 0.8416  # the normal's 80th percentile
 
@@ -85,17 +86,18 @@ class Measure:
     @cached_property
     def isolated(self) -> Mask:
         """Far out, and not simply the long tail of a skewed variable."""
-        far = np.abs(self.standard) > FAR
-        if self.distinct < 3 or not far.any():
-            return np.zeros(len(far), bool)
-        apart = np.abs(self.symmetric) > 4
+        sizes = np.abs(self.standard)
+        if self.distinct < 3 or sizes.max() < _CLUSTER_FROM:
+            return np.zeros(len(sizes), bool)
+        found = (sizes > FAR) & (np.abs(self.symmetric) > 4)
         for side in (1, -1):
-            reach = np.sort(side * self.standard[side * self.standard > 1])
-            gaps = np.flatnonzero((reach[1:] > FAR) & (reach[1:] > 1.7 * reach[:-1]))
-            if len(reach) and (len(gaps) or reach[0] > FAR):
-                apart |= side * self.standard >= (reach[gaps[0] + 1] if len(gaps) else reach[0])
-        found = far & apart
-        return found if found.mean() < 0.3 else np.zeros(len(far), bool)
+            reach = np.sort(np.append(1, side * self.standard[side * self.standard > 1]))
+            jumps, beyond = reach[1:] / reach[:-1], np.arange(len(reach) - 1, 0, -1)
+            lone = (reach[1:] > FAR) & (jumps > 1.7)
+            cluster = (reach[1:] > _CLUSTER_FROM) & (jumps > 1.35) & (beyond >= 4) & (self.distinct > 12)
+            if (lone | cluster).any():
+                found |= side * self.standard >= reach[1:][lone | cluster][0]
+        return found if found.mean() < 0.3 else np.zeros(len(sizes), bool)
 
     @cached_property
     def tamed(self) -> Floats:

@@ -83,7 +83,7 @@ def grow(specimen: Specimen, usable: Mask) -> WorkingModel:
             regression = changed(regression, spread=np.exp(total_effect(drivers)) if drivers else 1.0)
         regression, gains = prune_terms(regression, levels["correlation"])
 
-        before, held = held, rows_to_hold(regression, held, levels["rows"])
+        before, held = held, rows_to_hold(regression, held, levels["rows"], sum(d.columns for d in drivers))
         settled = np.count_nonzero(held != before) <= np.count_nonzero(held) // 20
         if not np.array_equal(held, before):
             regression = changed(regression, used=usable & ~held)

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -26,8 +26,9 @@ class Estimates(NamedTuple):
     p: Floats
 
     @classmethod
-    def of(cls, value: Floats, se: Floats, df: float) -> "Estimates":
-        reach = t_bound(0.05, df) * se
+    def of(cls, value: Floats, se: Floats, df: Any) -> "Estimates":
+        """`df` is one number, or one for each estimate."""
+        reach = np.array([t_bound(0.05, each) for each in np.ravel(df).tolist()]) * se
         with np.errstate(all="ignore"):
             return cls(value, se, value - reach, value + reach, t_two_sided(value / se, df))
 

@@ -77,15 +77,15 @@ def coefficient_table(model: ModelSummary, most: int) -> Table:
 
 
 def term_table(model: ModelSummary, most: int) -> Table:
-    """Empty unless a term has several columns: for one column, the F test repeats the t test."""
-    terms = list(model.terms) if any(term.df > 1 for term in model.terms) else []
+    """Only the terms of several columns: for one column, the F test repeats the t test."""
+    terms = [term for term in model.terms if term.df > 1]
     if len(terms) > most:
-        terms.sort(key=lambda term: (term.df == 1, term.p is None, term.p, -(term.f or 0)))
+        terms.sort(key=lambda term: (term.p is None, term.p, -(term.f or 0)))
     return Table(
         "Tests of whole terms",
         (("Term", "code"), ("df", "count"), ("F", "number"), ("p", "p")),
         tuple((term.name, term.df, term.f, term.p) for term in terms),
-        "One test covers all the columns of a factor, polynomial or spline.",
+        "One test covers all the columns of a factor, polynomial or spline. Any other term has its t test above.",
     )
 
 

@@ -52,7 +52,7 @@ class Outline:
 
     def tried_for(self, check: Check) -> list[Remedy]:
         tried = [remedy for remedy in self.audit.remedies if check.name in remedy.targets]
-        return sorted(tried, key=lambda remedy: (not remedy.recommended, not remedy.worked))
+        return sorted(tried, key=lambda remedy: (check.name not in remedy.clears, not remedy.recommended))
 
     def symptoms_of(self, check: Check) -> list[str]:
         return [other.name for other in self.ranked if other.explained_by == check.name]

@@ -2,6 +2,7 @@
 
 import base64
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import count
 from typing import NamedTuple
 
@@ -42,22 +43,42 @@ class Page:
         self._figure_numbers = count(1)
         self._figure_bytes = 0
 
-    def gallery(self, plots: Sequence[Plot]) -> Gallery:
-        """Figures in pairs, numbered in the order of the calls. An odd one out comes first, and wider."""
+    def gallery(self, plots: Sequence[Plot], column: bool = False) -> Gallery:
+        """Figures in pairs or in one narrow column, numbered in the order of the calls.
+
+        Among pairs, an odd one out comes first, and wider.
+        """
         plots, wanted = plots[:_MOST_PLOTS], len(plots)
-        alone = len(plots) % 2
-        groups = [plots[:1]] * alone + [plots[start : start + 2] for start in range(alone, len(plots), 2)]
+        alone = len(plots) if column else len(plots) % 2
+        groups = [plots[start : start + 1] for start in range(alone)]
+        groups += [plots[start : start + 2] for start in range(alone, len(plots), 2)]
         rows = []
         for group in groups:
             if self._figure_bytes > _FIGURE_BUDGET:
                 break
-            width = NARROW if len(group) == 2 else WIDE
+            width = NARROW if column or len(group) == 2 else WIDE
             rows.append([Figure(next(self._figure_numbers), plot, draw(plot, width)) for plot in group])
             self._figure_bytes += sum(len(path) for figure in rows[-1] for path, _ in figure.drawing.shapes)
         return Gallery(rows, wanted - sum(map(len, rows)))
 
     def grids(self, table: Table, rest: str = "audit.json") -> list[Grid]:
         return grids(table, self._most_rows, rest)
+
+    def trial_grids(self, remedy: Remedy) -> list[Grid]:
+        most = self._most_rows if remedy.recommended else self._most_rows // 2
+        return grids(remedy.coefficients, most) if remedy.coefficients else []
+
+    def before_and_after(self, remedy: Remedy) -> Sequence[Plot]:
+        """The remedy's plots. A lone one follows the finding's plot of the same axes, if there is one."""
+        if len(remedy.plots) != 1:
+            return remedy.plots
+        [after] = remedy.plots
+        for check in self.outline.findings:
+            for plot in check.plots:
+                if (plot.x_label, plot.y_label) == (after.x_label, after.y_label):
+                    title = f"Before the change: {plot.title[:1].lower()}{plot.title[1:]}"
+                    return replace(plot, title=title, caption=""), after
+        return remedy.plots
 
     def coefficient_grids(self) -> list[Grid]:
         model, most = self.audit.model, 3 * self._most_rows

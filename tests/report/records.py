@@ -24,7 +24,7 @@ from auditor.results import (
 
 HOSTILE = '<script>alert(1)</script><img src="x.png">{{ 7 * 7 }} $_a^$ & \x00\x1b[2J\u202e\n'
 LONG = "年間売上高_quarterly_marketing_spend_in_the_northern_sales_region_after_rebates_and_returns_" * 2
-METHOD = "Looks for a pattern in the residuals.\n\nThresholds:\n\n- `warn` = 0.02: share\n- `fail` = 0.15: the same"
+METHOD = "Looks for a pattern.\n\nThresholds:\n\n- `warn` = 0.02: share\n- `fail` = 0.15: the same"
 
 
 def plots_of(name, others=("price", "season")):

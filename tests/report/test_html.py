@@ -70,8 +70,9 @@ def test_a_finding_tells_what_was_tried_even_when_it_failed(page):
 
 def test_a_change_shows_before_and_after_and_warns_of_optimism(page):
     change = words(chapter(page, "recommendation"))
-    assert "4.92" in change and "4.38" in change and "optimistic" in change
-    assert "New problems Outliers" in words(chapter(page, "trials"))
+    assert "Nonlinearity fail cleared Influential rows warn remains" in change
+    assert "Cross-validated error 4.92 4.38" in change and "optimistic" in change
+    assert "New problems: Outliers" in words(chapter(page, "trials"))
 
 
 def test_every_plot_is_drawn_once_and_numbered_in_order(page):
@@ -192,3 +193,20 @@ def test_a_config_key_is_set_as_code_but_a_formulas_backticks_stay():
 
 def test_a_checks_method_lists_its_thresholds(page):
     assert "<li><code>warn</code> = 0.02: share</li>" in chapter(page, "checks")
+
+
+def test_a_remedy_counts_as_working_only_under_the_finding_that_it_clears():
+    audit = audit_of()
+    partial = replace(
+        audit.remedies[0], targets=("nonlinearity", "leverage"), clears=("leverage",), worked=True
+    )
+    page = words(page_of(replace(audit, remedies=(partial,))))
+    results = re.findall(r"What was tried (worked|did not work) Take", page)
+    assert results == ["did not work", "worked"] and "Take the logarithm worked in part" in page
+
+
+def test_the_plot_after_a_change_stands_beside_the_one_before():
+    audit = audit_of()
+    remedy = replace(audit.remedies[1], plots=audit.remedies[1].plots[:1])
+    change = chapter(page_of(replace(audit, remedies=(remedy,))), "recommendation")
+    assert change.count("<svg") == 2 and "Before the change: residuals by advertising" in change

@@ -5,6 +5,7 @@ from dataclasses import astuple, dataclass
 from functools import cached_property
 
 import numpy as np
+from scipy import special
 
 from auditor.arrays import Floats, Ints
 from auditor.data.frame import Frame
@@ -98,6 +99,11 @@ class Arrangement:
         found = [np.vdot(values, lagged(values, self.runs, k)) / count for k, count in enumerate(pairs, 1)]
         total = max(1 + 2 * sum(found) - 2 * math.sqrt(sum(1 / count for count in pairs)), 1)
         return min(max(_raised(found[0], pairs[0]), float((total - 1) / (total + 1))), _HIGHEST)
+
+
+def more_often(count: float, n: float, before: float, n_before: float) -> float:
+    """The chance of `count` or more rows of a kind in `n`, given `before` of them in `n_before` others."""
+    return float(special.betainc(count, before + 1, n / (n + n_before))) if count > 0 else 1.0
 
 
 def mates(codes: Ints) -> float:

@@ -7,8 +7,10 @@ import numpy as np
 
 from auditor.arrays import Floats, Ints
 from auditor.deployed.dependence import Arrangement, Dependence, Layout, mates
+from auditor.design.expressions import slot
+from auditor.design.functions import inputs_of
 from auditor.design.rows import MISSING
-from auditor.design.sequence import has_earlier
+from auditor.design.sequence import has_earlier, numbers
 from auditor.diagnosis.case import Case
 from auditor.diagnosis.predictors import Grouping, Measure
 from auditor.fit.covariance import FULL_LEVERAGE
@@ -56,6 +58,9 @@ class Profile:
     lone_rows: int  # rows that were alone at a level: as many again can be expected at new levels
     missing: dict[str, int]  # rows dropped, by column
     reach: float | None  # the largest leverage that a training row would have as a new row
+    leverage: float | None  # the largest, leaving aside the row's own weight
+    ranges: dict[str, tuple[float, float]]  # of each numeric column or lag behind the terms
+    weights: tuple[float, float]  # the smallest and the largest
 
 
 def bins_of(values: Floats, edges: tuple[float, ...]) -> Ints:
@@ -78,6 +83,8 @@ def describe_training(case: Case) -> tuple[Reference, Profile]:
     time_mates = 0.0
     if (times := arrangement.times) is not None:
         time_mates = mates(times) if sample.complete else rows.n / len(np.unique(specimen.time.values)) - 1  # type: ignore[union-attr]
+    encoding = case.fit.encoding
+    inputs = inputs_of(*(part for part in encoding.formula.parts if part not in encoding.factors))
     left = 1 - specimen.leverage
     reaches = (specimen.leverage / specimen.root_weights**2)[left > 0.01] / left[left > 0.01]
     profile = Profile(
@@ -87,8 +94,19 @@ def describe_training(case: Case) -> tuple[Reference, Profile]:
         sum(count == 1 for counts in rows.levels.values() for count in counts.values()),
         {str(item.column): item.count for item in rows.left_out if item.reason == MISSING},
         float(reaches.max()) if len(reaches) and not case.fit.solution.rho else None,
+        None if case.fit.solution.rho else float((specimen.leverage / specimen.root_weights**2).max()),
+        {
+            node.label: _ends(numbers(sample.frame, slot(node)))
+            for node in inputs
+            if encoding.scope.kind(node) != "text"
+        },
+        _ends(specimen.root_weights**2),
     )
     return _reference(case, arrangement), profile
+
+
+def _ends(values: Floats) -> tuple[float, float]:
+    return float(values.min()), float(values.max())
 
 
 def _reference(case: Case, arrangement: Arrangement) -> Reference:

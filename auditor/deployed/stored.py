@@ -3,16 +3,18 @@
 import json
 import math
 import os
-from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from auditor.arrays import Floats
-from auditor.config.schema import CovarianceType, Estimator
+from auditor.config.schema import Config, CovarianceType, Estimator
 from auditor.deployed.profile import Profile, Reference, describe_training
+from auditor.design.design import Design
+from auditor.design.functions import columns_of
 from auditor.diagnosis.case import Case
 from auditor.errors import AuditError
 from auditor.results import Check, Status
@@ -28,20 +30,45 @@ class Basis:
 
     centre: list[float]  # of each design column, then of the response
     root: Triangle  # Rᵀ, of the QR of the centred and weighted design
+    aliased: list[list[float]]  # Qᵀ times each aliased column
     covariance: float | Triangle  # of R times the coefficients; a number stands for that times the identity
 
 
 @dataclass(frozen=True)
-class StoredModel:
-    """Matrices cover the coefficients that are not aliased."""
+class GivenModel:
+    """All that it takes to predict, and all that typed coefficients give."""
 
     formula: str
     weights: str | None
     order: str | None
     group: str | None
-    estimator: Estimator
-    rho: float
     coefficients: dict[str, float | None]  # None: aliased
+    encoding: dict[str, Any]
+
+    @classmethod
+    def of(cls, design: Design, config: Config, estimates: Iterable[float | None]) -> "GivenModel":
+        encoding, weights = design.encoding, design.spec.weights
+        kinds = {name: encoding.scope.kinds[name] for name in columns_of(*design.spec.expressions)}
+        return cls(
+            config.formula or encoding.formula.text,
+            weights.text if weights else None,
+            config.order,
+            config.group,
+            dict(zip(encoding.names, estimates, strict=True)),
+            encoding.to_dict() | {"kinds": kinds},
+        )
+
+    def to_dict(self) -> dict[str, Any]:
+        origin = "fitted" if isinstance(self, StoredModel) else "typed"
+        return {"format": FORMAT, "schema_version": VERSION, "origin": origin, **vars(self)}
+
+
+@dataclass(frozen=True)
+class StoredModel(GivenModel):
+    """A model that was fitted here. Matrices cover the coefficients that are not aliased."""
+
+    estimator: Estimator
+    rho: float  # of the AR(1) estimator
     covariance_type: CovarianceType
     covariance_name: str
     covariance: Triangle
@@ -49,14 +76,8 @@ class StoredModel:
     rse: float
     findings: dict[str, Status]  # of the audit that fitted it
     reference: Reference
-    encoding: dict[str, Any]
     basis: Basis
     profile: Profile
-
-    def to_dict(self) -> dict[str, Any]:
-        return {"format": FORMAT, "schema_version": VERSION} | {
-            f.name: getattr(self, f.name) for f in fields(self)
-        }
 
 
 def packed(matrix: Floats) -> Triangle:
@@ -74,15 +95,12 @@ def unpacked(triangle: Triangle) -> Floats:
 def store(case: Case, checks: Mapping[str, Check]) -> StoredModel:
     fit, solution, config = case.fit, case.fit.solution, case.config
     reference, profile = describe_training(case)
-    spread, weights = fit.uncertainty.matrix, fit.design.spec.weights
+    spread, moments = fit.uncertainty.matrix, solution.moments
+    lost = np.delete(np.arange(len(fit.encoding.names)), solution.kept)
     return StoredModel(
-        formula=config.formula or fit.encoding.formula.text,
-        weights=weights.text if weights else None,
-        order=config.order,
-        group=config.group,
+        **vars(GivenModel.of(fit.design, config, (c.estimate for c in fit.coefficients))),
         estimator=config.estimator,
         rho=solution.rho,
-        coefficients={c.name: c.estimate for c in fit.coefficients},
         covariance_type=config.covariance.type,
         covariance_name=fit.uncertainty.name,
         covariance=packed(fit.covariance),
@@ -90,10 +108,10 @@ def store(case: Case, checks: Mapping[str, Check]) -> StoredModel:
         rse=0.0 if solution.perfect else math.sqrt(fit.rss / solution.df),
         findings={name: check.status for name, check in checks.items() if check.applicable},
         reference=reference,
-        encoding=fit.encoding.to_dict(),
         basis=Basis(
             solution.encoder.centre.tolist(),
             packed(solution.r.T),
+            (moments[:, lost].T @ moments[:, solution.kept] @ solution.r_inverse).tolist(),
             float(spread[0, 0]) if fit.uncertainty.name == "classical" else packed(spread),
         ),
         profile=profile,
@@ -116,7 +134,7 @@ def _finite(text: str) -> float:
     return value
 
 
-def read_stored(path: Path) -> StoredModel:
+def read_stored(path: Path) -> GivenModel:
     from pydantic import TypeAdapter, ValidationError
 
     wanted = "Name the model.json that an audit wrote."
@@ -139,7 +157,9 @@ def read_stored(path: Path) -> StoredModel:
     if version != VERSION:
         raise damaged(path, "it has no valid schema_version")
     try:
-        return TypeAdapter(StoredModel).validate_python(content)
+        return TypeAdapter(GivenModel if content.get("origin") == "typed" else StoredModel).validate_python(
+            content
+        )
     except ValidationError as error:
         first = error.errors()[0]
         raise damaged(path, f"{'.'.join(map(str, first['loc']))}: {first['msg'].lower()}") from None

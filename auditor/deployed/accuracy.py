@@ -1,0 +1,246 @@
+"""Tests of a model's errors on new rows. Each gives a p-value, and the rise in error that it amounts to."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from auditor.arrays import Floats
+from auditor.config import Config
+from auditor.deployed.dependence import Arrangement, Dependence, more_often
+from auditor.deployed.model import FrozenModel
+from auditor.deployed.profile import CLIP, NORMAL_VARIATION, RUNGS
+from auditor.deployed.scores import CONSTANT, DESIGN, ERROR, FITTED, Scores, Segmentation
+from auditor.design.sequence import has_earlier
+from auditor.stats.tails import count_tail, f_tail, normal_quantile, t_two_sided
+
+LEAST_IN_SEGMENT = 5
+_HEAVIEST_DF = 3  # tails are allowed to be as heavy as Student's t with this many degrees of freedom
+
+
+class Test(NamedTuple):
+    p: float
+    ratio: float
+
+
+class Segment(NamedTuple):
+    of: Segmentation
+    level: str
+    rows: int
+    bias: float  # on the response's scale
+    bias_se: float
+    miss: float  # the same, in reference errors
+    ratio: float  # its error over the reference
+    coverage: float
+    p: float  # for its bias alone; NaN with too few rows
+
+
+class Move(NamedTuple):
+    column: int
+    refitted: float
+    t: float
+
+
+@dataclass(frozen=True)
+class Accuracy:
+    model: FrozenModel
+    config: Config
+    scores: Scores
+
+    @property
+    def n(self) -> int:
+        return self.scores.moments.n
+
+    @property
+    def ratio(self) -> float:
+        return self.scores.moments.rmse / self.scores.unit
+
+    @property
+    def r2(self) -> float | None:
+        """Against the new rows' own mean, so it can be negative."""
+        moments = self.scores.moments
+        varies = moments.outcome_spread > 1e-9 * moments.rmse
+        return 1 - (moments.rmse / moments.outcome_spread) ** 2 if varies else None
+
+    @property
+    def expected_ratio(self) -> float:
+        """What the coefficients' own uncertainty adds on these rows."""
+        return math.sqrt(1 + self.scores.stated_doubt)
+
+    @cached_property
+    def _dependence(self) -> tuple[Dependence, Dependence]:
+        """Of the errors and of their sizes. Training sets it where it can: a break would pass for it."""
+        stored, config, scores = self.model.stored, self.config, self.scores
+        if stored and config.order in (None, stored.order) and config.group in (None, stored.group):
+            return stored.reference.of_errors, stored.reference.of_sizes
+        moments, even = scores.moments, scores.sample.typical
+        errors = scores.sampled[ERROR] - scores.sampled[CONSTANT] * moments.bias
+        if moments.refit_error is not None:
+            refit = moments.refit
+            errors = (
+                scores.sampled[ERROR] - np.linalg.solve(refit.r, refit.effects) @ scores.sampled[refit.kept]
+            )
+        errors = np.clip(errors[even] / scores.unit, -CLIP, CLIP)
+        arrangement = Arrangement(scores.sample.frame[even], config.order)
+        outcomes = ((scores.sampled[FITTED] + scores.sampled[ERROR]) / scores.sampled[CONSTANT])[even]
+        steps = np.diff(outcomes)[has_earlier(arrangement.runs, 1)[1:]]
+        in_sequence = bool(config.order) or 0.1 < int((steps > 0).sum()) / max(len(steps), 1) < 0.9
+        found = arrangement.measure(errors, in_sequence), arrangement.measure(np.abs(errors), in_sequence)
+        if not stored:
+            return found
+        return found[0].at_least(stored.reference.of_errors), found[1].at_least(stored.reference.of_sizes)
+
+    @cached_property
+    def design_effect(self) -> float:
+        return self._dependence[0].design_effect(self.scores.timeline.layout)
+
+    @cached_property
+    def _df(self) -> float:
+        """Of the variance that the errors are set against."""
+        if not (stored := self.model.stored):
+            return max(
+                self.n - (len(self.scores.moments.refit.kept) if self.scores.moments.refit_error else 1), 1
+            )
+        return self._training_rows + self.n / self._size_effects[0] if stored.rse else math.inf
+
+    @cached_property
+    def _size_effects(self) -> tuple[float, float]:
+        """The design effects for the errors' sizes, here and in training."""
+        assert self.model.stored
+        sizes = self._dependence[1]
+        return sizes.design_effect(self.scores.timeline.layout), sizes.design_effect(
+            self.model.stored.profile.layout
+        )
+
+    @property
+    def _training_rows(self) -> float:
+        """The independent rows that the reference is worth."""
+        return max(self.model.solution.df / self._size_effects[1], 1)
+
+    @cached_property
+    def _shared_doubt(self) -> Floats:
+        """The covariance that the coefficients' own errors give the nested effects."""
+        moments = self.scores.moments
+        products = moments.triangle[:, moments.nested.kept].T @ moments.triangle[:, DESIGN]
+        spread = np.linalg.solve(moments.nested.r.T, products) @ self.model.doubt.T / self.scores.unit
+        return np.asarray(spread @ spread.T * self.model.understatement)
+
+    def _covariance(self, places: slice) -> Floats:
+        """A sandwich, never below the reference: few or skewed errors can make a sandwich far too small."""
+        values, vectors = np.linalg.eigh(self.scores.meat[places, places])
+        own = (vectors * np.maximum(values, 1)) @ vectors.T
+        return np.asarray(own * self.design_effect + self._shared_doubt[places, places])
+
+    def _systematic(self, places: slice) -> Test:
+        moments, unit = self.scores.moments, self.scores.unit
+        effects = moments.nested.effects[places] / unit
+        statistic = float(effects @ np.linalg.solve(self._covariance(places), effects))
+        noise = len(effects) * ((moments.refit_error or unit) / unit) ** 2 if len(effects) > 1 else 0
+        ratio = math.sqrt(1 + max(float(effects @ effects) - noise, 0) / self.n)
+        return Test(f_tail(statistic / len(effects), len(effects), min(self._df, 1e9)), ratio)
+
+    @cached_property
+    def bias(self) -> Test:
+        return self._systematic(slice(0, 1))
+
+    @cached_property
+    def slope(self) -> float | None:
+        """Of the outcome on the prediction."""
+        nested = self.scores.moments.nested
+        return 1 + float(nested.effects[1] / nested.r[1, 1]) if FITTED in nested.kept and self.n > 2 else None
+
+    @cached_property
+    def calibration(self) -> Test | None:
+        return None if self.slope is None else self._systematic(slice(1, 2))
+
+    @cached_property
+    def refit(self) -> Test | None:
+        return None if self.scores.moments.refit_error is None else self._systematic(slice(None))
+
+    @cached_property
+    def typical(self) -> Test | None:
+        """Two samples of clipped absolute errors, which heavy tails cannot upset as they do squares."""
+        if not self.model.stored:
+            return None
+        scores, reference, doubt = self.scores, self.model.stored.reference, self._shared_doubt
+        variation = max(reference.variation, scores.variation, NORMAL_VARIATION) ** 2
+        shared = float(np.vdot(doubt, doubt) / (self.n + np.trace(doubt)) ** 2) / 2
+        here = variation * self._size_effects[0] / self.n + shared
+        p = f_tail(
+            scores.typical_size / reference.typical_size, 2 / here, 2 * self._training_rows / variation
+        )
+        return Test(p, self.ratio / self.expected_ratio)
+
+    @cached_property
+    def tails(self) -> tuple[Test, int] | None:
+        """Are large errors commoner than in training? With the place in RUNGS where that shows best."""
+        if not (stored := self.model.stored):
+            return None
+        (here, there), m = self._size_effects, stored.profile.layout.n
+        chances = []
+        for rung, count, before in zip(
+            RUNGS, self.scores.beyond.tolist(), stored.reference.beyond, strict=True
+        ):
+            # A short training set has never met the far tail, so one wild error is judged by a heavy one.
+            heavy = float(t_two_sided(rung * math.sqrt(_HEAVIEST_DF / (_HEAVIEST_DF - 2)), _HEAVIEST_DF))
+            wild = (
+                count_tail(count, 4 * self.n * max(heavy, before / m)) if rung >= 10 and not before else 1.0
+            )
+            chances.append(min(more_often(count / here, self.n / here, before / there, m / there), wild))
+        best = int(np.argmin(chances))
+        return Test(min(chances[best] * len(RUNGS), 1), self.ratio / self.expected_ratio), best
+
+    @property
+    def widening(self) -> float:
+        """How many times wider normal intervals must be for their coverage to come back to 95%."""
+        return float(normal_quantile(0.975) / normal_quantile(0.5 + max(self.scores.coverage, 0.02) / 2))
+
+    @cached_property
+    def segments(self) -> list[Segment]:
+        found, unit = [], self.scores.unit
+        for of in self.scores.segmentations:
+            present = np.flatnonzero(of.rows)
+            for at in present.tolist() if len(present) > 1 else ():
+                rows, weight = int(of.rows[at]), float(of.weight[at])
+                effect = float(of.total[at]) / math.sqrt(weight)
+                own = max((float(of.squares[at]) - effect**2) / max(rows - 1, 1), 1)
+                error = math.sqrt(own * min(self.design_effect, rows) + of.doubt[at])
+                p = (
+                    float(t_two_sided(effect / error, min(rows + 3, self._df)))
+                    if rows >= LEAST_IN_SEGMENT
+                    else math.nan
+                )
+                scale = unit / math.sqrt(weight)
+                figures = math.sqrt(of.squares[at] / rows), float(of.covered[at]) / rows, p
+                found.append(
+                    Segment(
+                        of,
+                        of.levels[at],
+                        rows,
+                        effect * scale,
+                        error * scale,
+                        effect / math.sqrt(rows),
+                        *figures,
+                    )
+                )
+        return found
+
+    @cached_property
+    def moves(self) -> list[Move]:
+        """What a refit makes of each coefficient that these rows can determine, largest move first."""
+        moments = self.scores.moments
+        if moments.refit_error is None or not len(moments.refit.kept):
+            return []
+        refit, columns = moments.refit, moments.refit.kept - DESIGN.start
+        uncentring = np.eye(len(columns))
+        uncentring[0] -= moments.centre[refit.kept]
+        bread = uncentring @ np.linalg.inv(refit.r)
+        changes, doubt = bread @ refit.effects, self.model.doubt[:, columns] @ uncentring.T
+        variances = (
+            (bread**2).sum(axis=1) * max(moments.refit_error, self.scores.unit) ** 2 * self.design_effect
+        )
+        t = changes / np.sqrt(variances + (doubt**2).sum(axis=0) * self.model.understatement)
+        moves = map(Move, columns.tolist(), (self.model.estimates[columns] + changes).tolist(), t.tolist())
+        return sorted(moves, key=lambda move: -abs(move.t))

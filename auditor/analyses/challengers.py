@@ -50,7 +50,7 @@ def challengers(subject: Subject, validation: Validation) -> Section | None:
     shrinking = [name for name in wanted if name in METHODS]
     question = f"Would {'another kind of' if shrinking else 'a non-parametric'} model do better?"
     rows = rows_for_neighbours(specimen)
-    if len(rows) < _FEWEST_ROWS or len(np.unique(validation.folds[rows])) < 2:
+    if validation.scored[rows].sum() < _FEWEST_ROWS or len(np.unique(validation.folds[rows])) < 2:
         answer = f"Not compared: {counted(specimen.n, 'row')} give cross-validation too little to go on."
         return Section("challengers", question, answer)
     matches, plots, details = [], [], []
@@ -95,6 +95,7 @@ def _match(
     weights: Floats,
 ) -> _Match:
     """Squared errors are compared row by row, or fold by fold where rows are not independent."""
+    weights = weights * validation.scored[rows]
     gains: Any = weights * (linear**2 - errors**2)
     if not validation.independent:
         gains = np.bincount(np.unique(validation.folds[rows], return_inverse=True)[1], gains)
@@ -109,7 +110,7 @@ def _neighbours(subject: Subject, validation: Validation, rows: Ints) -> tuple[_
     errors = neighbour_errors(
         coordinates(specimen, rows), validation.target[rows], weights, validation.folds[rows]
     )
-    by_k, k = root_mean_square(errors, weights), np.arange(1.0, len(errors) + 1)
+    by_k, k = root_mean_square(errors, weights * validation.scored[rows]), np.arange(1.0, len(errors) + 1)
     best = int(np.argmin(by_k))
     match = _match(
         _KNN, f"K = {best + 1}", validation, rows, errors[best], validation.errors_within(rows), weights
@@ -117,7 +118,7 @@ def _neighbours(subject: Subject, validation: Validation, rows: Ints) -> tuple[_
     layers = (
         Line(k, by_k, "data", "Nearest neighbours", series=1),
         Line(k[[0, -1]], np.full(2, match.linear), "model", "This model"),
-        Points(k[[best]], by_k[[best]], labels=(match.setting,), series=1),
+        Points(k[[best]], by_k[[best]], legend=f"Best: {match.setting}", series=1),
     )
     caption = "Lower is better. Few neighbours follow the noise; many smooth the pattern away."
     y_label = f"Cross-validated error in {subject.response.label}"
@@ -130,7 +131,7 @@ def _answer(matches: list[_Match]) -> str:
     who = f"{best.title} ({best.setting})"
     errors = f"a cross-validated error of {number(best.error)}, against {number(best.linear)} for this model"
     if winners:
-        hint = " That points to a curve or an interaction that the formula misses." * (best.title == _KNN)
+        hint = " That suggests a missed curve or interaction, or stray rows." * (best.title == _KNN)
         others = [match.title for match in winners if match is not best]
         also = f" {listed(others)} also did better." * bool(others)
         return f"Yes. {who} has {errors}: {percent(best.gain)} lower.{hint}{also}"

@@ -122,11 +122,12 @@ def lines_plot(subject: Subject, profile: Profile, focus: Axis, given: Axis) -> 
             else [Line(x, line.value, "model", legend, series)]
         )
     caption = f"Fitted means{' with 95% bands' * banded}. Parallel lines would mean no interaction."
-    if not focus.levels:
-        caption += " Each line spans only the rows near it." if not given.levels else ""
+    caption += " Other predictors are at typical values." * (len(subject.variables) > 2)
+    caption += " Each line spans only the rows near it." * (not focus.levels and not given.levels)
     if cut := [axis.name for axis, kept in ((focus, shown), (given, points)) if len(axis.levels) > len(kept)]:
         caption += f" Only the commonest levels of {listed(cut)} are drawn."
     return Plot(
-        f"{focus.name} by {given.name}", caption, focus.name, subject.response.axis, tuple(layers),
+        f"{subject.response.label} against {focus.name}, by {given.name}",
+        caption, focus.name, subject.response.axis, tuple(layers),
         focus.scale, tuple(map(focus.spell, shown.tolist())),
     )  # fmt: skip

@@ -66,10 +66,12 @@ def _answer(subject: Subject) -> str:
         return f"No predictor shows a link of its own with {response}, once the others are held fixed."
     sentences = [
         f"With the others held fixed, {response} is associated with {listed(clear, 6)} "
-        + agreeing(len(clear), f"(p < {LEVEL}).", f"(each p < {LEVEL}, the strongest first).")
+        + agreeing(len(clear), f"(p < {LEVEL}).", f"(each p < {LEVEL}, ranked by what each adds).")
     ]
     if unclear:
-        sentences.append(f"The data shows no clear part for {listed(unclear)}.")
+        sentences.append(
+            f"Beyond that, {listed(unclear)} {agreeing(len(unclear), 'adds', 'add')} nothing clear."
+        )
     if len(tested) >= _MANY:
         by_chance = f"about {LEVEL * len(tested):.0f} would pass by chance"
         sentences.append(f"Of {len(tested):,} unrelated predictors, {by_chance}.")
@@ -130,7 +132,7 @@ def _cautions(subject: Subject) -> list[str]:
     if names := [v.name for v in subject.having("interacting")]:
         sentences.append(
             f"{listed(names)} enter interactions, so none has one effect: a coefficient of its own holds "
-            "only where its partners are zero or at their baseline. Each is tested with all its terms together."
+            "only where its partners are zero or at their baseline. Each is tested across all its terms."
         )
     if names := [v.name for v in subject.having("curve")]:
         sentences.append(

@@ -44,6 +44,7 @@ class Basis:
     slack: Floats  # the rounding to allow in each of those products
 
     def centred(self, columns: Floats) -> Floats:
+        """The first row is the intercept: 1 for a data row, 0 for a difference. Without one, no centre."""
         return columns - np.outer(self.centre, columns[0])
 
     def estimable(self, centred: Floats) -> Mask:

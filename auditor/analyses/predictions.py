@@ -1,6 +1,5 @@
 """Predictions for new rows. A row that gets no number, or a doubtful one, always gets the reason."""
 
-import math
 from collections.abc import Iterator
 
 import numpy as np
@@ -8,6 +7,7 @@ import numpy as np
 from auditor.analyses.extent import Extent, measured_inputs
 from auditor.analyses.linear import Estimates, LinearModel
 from auditor.analyses.new_rows import NewRows, read_new_rows
+from auditor.analyses.phrases import agreeing, known
 from auditor.arrays import Floats, Mask
 from auditor.config import Config
 from auditor.data.engines import Engine
@@ -42,14 +42,14 @@ def predict(
     """
     new = read_new_rows(model, config, engine, source)
     frame, encoding = new.frame, model.encoding
-    mean, leverage = _evaluated(model, frame)
+    mean, remote = _evaluated(model, frame, extent)
     weights, weighting = _weights(model, new, extent)
     outcome = Estimates.of(mean.value, np.sqrt(mean.se**2 + model.spread**2 / weights), model.df)
     figures = np.array([mean.value, mean.low, mean.high, outcome.low, outcome.high])
 
     obstacles = _first(_obstacles(model, frame, np.isnan(mean.value)))
     figures[:, list(obstacles)] = np.nan
-    beyond = _first(_extrapolations(model, config, new, extent, leverage))
+    beyond = _first(_extrapolations(model, config, new, extent, remote))
     beyond = {at: remark for at, remark in beyond.items() if at not in obstacles}
     undone = _undone(encoding.formula.response, figures)
 
@@ -75,22 +75,22 @@ def predict(
     )
     details = [*_caveats(model, config, new, extent, undone is not None), *new.notes]
     statistics = {"rows": len(frame), "without_prediction": len(obstacles), "extrapolations": len(beyond)}
-    answer = _answer(model, figures, len(obstacles), len(beyond))
+    answer = _answer(model, figures, len(obstacles), list(beyond))
     return Section("prediction", QUESTION, answer, tuple(details), statistics), predictions
 
 
-def _evaluated(model: LinearModel, frame: Frame) -> tuple[Estimates, Floats]:
-    """The mean response and the leverage, a block at a time."""
-    encoding, found = model.encoding, []
+def _evaluated(model: LinearModel, frame: Frame, extent: Extent | None) -> tuple[Estimates, Mask]:
+    """The mean response, and which rows have more leverage than any fitted one; a block at a time."""
+    encoding, means, remote = model.encoding, [], []
     size = max(BLOCK_CELLS // len(encoding.names), 256)
     for start in range(0, len(frame), size):
         block = frame[start : start + size]
         columns = encoding.matrix(block)
-        with np.errstate(all="ignore"):
-            leverage = (model.coordinates(columns) ** 2).sum(axis=0)
-        found.append(np.array([*model.at(columns, encoding.offset(block)), leverage]))
-    joined = np.hstack(found)
-    return Estimates(*joined[:-1]), joined[-1]
+        means.append(np.array(model.at(columns, encoding.offset(block))))
+        remote.append(
+            extent.remote(model.basis, columns) if extent and model.basis else np.zeros(len(block), bool)
+        )
+    return Estimates(*np.hstack(means)), np.concatenate(remote)
 
 
 def _weights(model: LinearModel, new: NewRows, extent: Extent | None) -> tuple[Floats, dict[int, str]]:
@@ -140,7 +140,7 @@ def _obstacles(model: LinearModel, frame: Frame, failed: Mask) -> Remarks:
 
 
 def _extrapolations(
-    model: LinearModel, config: Config, new: NewRows, extent: Extent | None, leverage: Floats
+    model: LinearModel, config: Config, new: NewRows, extent: Extent | None, remote: Mask
 ) -> Remarks:
     scope = model.encoding.scope
     for node in measured_inputs(model.encoding):
@@ -152,9 +152,7 @@ def _extrapolations(
     where = parse(config.where, "`where`") if config.where else None
     if where and new.has(where) and all(name in scope.kinds for name in columns_of(where)):
         yield from _each(scope.numbers(where, new.frame) == 0, "Extrapolation: `where` leaves out such rows.")
-    if extent and extent.leverage and model.basis:
-        remark = "Extrapolation: this combination of values is further out than any in the data."
-        yield from _each(leverage > extent.leverage * (1 + 1e-6), remark)
+    yield from _each(remote, "Extrapolation: this combination of values is further out than any in the data.")
 
 
 def _undone(response: Node, figures: Floats) -> Floats | None:
@@ -167,38 +165,36 @@ def _undone(response: Node, figures: Floats) -> Floats | None:
     return np.where(np.abs(ordered) < _UNBOUNDED, ordered, np.nan)
 
 
-def _known(values: list[float]) -> list[float | None]:
-    return [value if math.isfinite(value) else None for value in values]
-
-
 def _rows(figures: Floats) -> list[dict[str, float | None]]:
-    return [dict(zip(_FIGURES, _known(row), strict=True)) for row in figures.T.tolist()]
+    return [dict(zip(_FIGURES, map(known, row), strict=True)) for row in figures.T.tolist()]
 
 
 def _cells(values: Column, kind: Kind) -> list[Cell]:
     if isinstance(values, Labels) or kind != "number":
         return [text or None for text in spelled(values, kind)]
-    return [*_known(values.tolist())]
+    return [*map(known, values.tolist())]
 
 
-def _answer(model: LinearModel, figures: Floats, failed: int, beyond: int) -> str:
+def _answer(model: LinearModel, figures: Floats, failed: int, beyond: list[int]) -> str:
     count = figures.shape[1]
     sentences = [
-        f"{counted(count, 'row')} {'was' if count == 1 else 'were'} predicted."
+        f"{counted(count, 'row')} {agreeing(count, 'was', 'were')} predicted."
         if not failed
         else f"{count - failed:,} of {counted(count, 'row')} could be predicted."
     ]
-    known = np.isfinite(figures[4])
-    if known.any():
-        mean, one = np.median((figures[[2, 4]] - figures[0])[:, known], axis=1).tolist()
+    usual = np.isfinite(figures[4])
+    if usual.sum() > usual[beyond].sum():
+        usual[beyond] = False
+    if usual.any():
+        mean, one = np.median((figures[[2, 4]] - figures[0])[:, usual], axis=1).tolist()
         sentences.append(
             f"The 95% interval for {model.encoding.formula.response.label} is typically ±{number(one)} for "
             f"one outcome, and ±{number(mean)} for the mean of many like it."
         )
     if beyond:
         sentences.append(
-            f"{counted(beyond, 'row')} {'lies' if beyond == 1 else 'lie'} outside the fitted data, where the "
-            "intervals hold only if the model's form carries on."
+            f"{counted(len(beyond), 'row')} {agreeing(len(beyond), 'lies', 'lie')} outside the fitted data, "
+            "where the intervals hold only if the model's form carries on."
         )
     return " ".join(sentences)
 

@@ -10,7 +10,7 @@ from auditor.analyses.validation import Validation, root_mean_square
 from auditor.results import Section
 from auditor.stats.sampling import weighted_quantiles
 from auditor.stats.tails import t_bound
-from auditor.wording import number, p_clause, percent
+from auditor.wording import counted, number, p_clause, percent
 
 _FEWEST_FOR_COVERAGE = 40
 
@@ -26,9 +26,8 @@ def relationship(subject: Subject, validation: Validation) -> Section:
         return Section("relationship", question, answer, statistics={"r2": fit.r2})
     f, p, r2 = _overall(subject)
     errors, method = validation.quickest
-    error, baseline = root_mean_square(
-        np.array([errors, validation.errors_of_the_mean]), validation.weights
-    ).tolist()
+    both = np.array([errors, validation.errors_of_the_mean])
+    error, baseline = root_mean_square(both, validation.weights * validation.scored).tolist()
     statistics = {
         "f": f,
         "f_p": p,
@@ -41,7 +40,7 @@ def relationship(subject: Subject, validation: Validation) -> Section:
         answer = f"The model has no predictor that varies, so there is none to test. {_miss(subject)}"
         return Section("relationship", question, answer, statistics=statistics)
     answer = f"{_verdict(subject, f, p)} {_strength(subject, r2)} {_miss(subject)}"
-    details = [_on_new_rows(subject, error, baseline, method), *_caveats(subject)]
+    details = [_on_new_rows(subject, error, baseline, method), *_caveats(subject, validation)]
     return Section("relationship", question, answer, (" ".join(details),), statistics)
 
 
@@ -115,8 +114,10 @@ def _on_new_rows(subject: Subject, error: float, baseline: float, method: str) -
     )
 
 
-def _caveats(subject: Subject) -> list[str]:
+def _caveats(subject: Subject, validation: Validation) -> list[str]:
     fit, caveats = subject.fit, []
+    if alone := int((~validation.scored).sum()):
+        caveats.append(f"That leaves out {counted(alone, 'row')} that no other row can stand in for.")
     if fit.estimator != "ols":
         caveats.append("Each fold is refitted by least squares.")
     if _has_hidden_intercept(subject):
@@ -134,7 +135,7 @@ def accuracy(subject: Subject, validation: Validation) -> Section | None:
     if model.rse is None:
         return None
     reach = t_bound(0.05, model.df) * model.spread * np.sqrt(1 + specimen.leverage) / specimen.root_weights
-    mass = specimen.sample.mass
+    mass = specimen.sample.mass * validation.scored
     typical = float(weighted_quantiles(reach, mass, 0.5))
     coverage = float(mass @ (np.abs(validation.quickest[0]) <= reach) / mass.sum())
     ratio = f", {_as_ratio(typical * response.log_unit, response.name)}" if response.log_unit else ""

@@ -29,7 +29,7 @@ def what_the_model_says(
     profile = Profile(subject)
     prediction: Section | None
     if case.config.predict:
-        extent = extent_of(case.fit.design, subject.model)
+        extent = extent_of(case.fit)
         prediction, predictions = predict(subject.model, case.config, engine, extent, source)
     else:
         prediction, predictions = accuracy(subject, validation), ()

@@ -97,7 +97,9 @@ def shrinkage_errors(validation: Validation, names: Sequence[str]) -> Iterator[t
                 warnings.simplefilter("ignore")
                 path = method.path(rows[:, :-1], rows[:, -1]) * scales[-1] / scales[:-1]
             paths.append(np.column_stack([-path, np.ones(len(path))]))
-            losses.append((paths[-1] @ (data[:, out] - means[:, None])) ** 2 @ weights[out])
+            losses.append(
+                (paths[-1] @ (data[:, out] - means[:, None])) ** 2 @ (weights * validation.scored)[out]
+            )
         best, errors = int(np.nanargmin(np.sum(losses, axis=0))), np.empty(len(folds))
         for (out, means, _, _), path in zip(trainings, paths, strict=True):
             errors[out] = path[best] @ (data[:, out] - means[:, None])

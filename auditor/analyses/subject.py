@@ -113,9 +113,13 @@ class Subject:
 
     @cached_property
     def _in_dependency(self) -> Mask:
-        found = np.zeros(len(self.fit.encoding.names), bool)
-        for columns in self.dependencies.values():
-            found[columns] = True
+        """An empty cell of an interaction does not count against the main effects that it is made of."""
+        encoding = self.fit.encoding
+        parts = [frozenset[Node]()] * encoding.formula.intercept
+        parts += [frozenset(term.parts) for term in encoding.terms for _ in term.names]
+        found = np.zeros(len(parts), bool)
+        for lost, columns in self.dependencies.items():
+            found[[column for column in columns.tolist() if not parts[column] < parts[lost]]] = True
         return found
 
     def test(self, terms: tuple[TermColumns, ...]) -> Test:

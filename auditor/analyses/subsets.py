@@ -67,6 +67,7 @@ def subsets(subject: Subject) -> Section | None:
     }
     table = _table(front, scores, sizes, dropped)
     smaller = any(dropped.values())
+    plots, telling = (_plot(front, scores, sizes["BIC"]),), len(dropped["BIC"]) > 2
     return Section(
         "subsets",
         QUESTION,
@@ -77,7 +78,8 @@ def subsets(subject: Subject) -> Section | None:
             "formulas": {name: _formula(subject, gone) for name, gone in dropped.items()},
         },
         (table,) if smaller else (),
-        appendix_plots=(_plot(front, scores, sizes["BIC"]),),
+        plots=plots if telling else (),
+        appendix_plots=() if telling else plots,
     )
 
 

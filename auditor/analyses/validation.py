@@ -5,9 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
-from auditor.arrays import Floats, Ints
+from auditor.arrays import Floats, Ints, Mask
 from auditor.diagnosis.folds import cross_validated_residuals, folds_of
 from auditor.diagnosis.specimen import Specimen
+from auditor.fit.covariance import FULL_LEVERAGE
 
 _COSTLY = 3e8  # rows × coefficients², past which ten refits take longer than the rest of the analyses
 
@@ -42,6 +43,11 @@ class Validation:
         return self.specimen.sample.mass * self.specimen.root_weights**2
 
     @cached_property
+    def scored(self) -> Mask:
+        """A row that alone fixes a coefficient cannot be predicted without itself, so it tests nothing."""
+        return self.specimen.leverage < FULL_LEVERAGE
+
+    @cached_property
     def target(self) -> Floats:
         """What a challenger has to predict: the response less any offset."""
         specimen = self.specimen
@@ -57,7 +63,7 @@ class Validation:
         specimen = self.specimen
         if not self.independent or len(specimen) * len(specimen.q) ** 2 < _COSTLY:
             return self.errors, self.method
-        left = np.where(specimen.leverage < 1 - 1e-9, 1 - specimen.leverage, 1)
+        left = np.where(self.scored, 1 - specimen.leverage, 1)
         return (specimen.response - specimen.fitted) / left, "each row left out in turn"
 
     @cached_property
@@ -65,7 +71,8 @@ class Validation:
         """Of guessing the other folds' mean."""
         centred = self.target - self.target.mean()
         sums, counts = (np.bincount(self.folds, values) for values in (self.weights * centred, self.weights))
-        return centred - ((sums.sum() - sums) / np.maximum(counts.sum() - counts, 1e-300))[self.folds]
+        means = (sums.sum() - sums) / np.maximum(counts.sum() - counts, 1e-300)
+        return np.asarray(centred - means[self.folds])
 
     def errors_within(self, rows: Ints) -> Floats:
         """`errors`, had the data been only these rows."""

@@ -6,13 +6,13 @@ from auditor.analyses.subject import LEVEL, Subject
 from auditor.arrays import Floats, Ints
 from auditor.checks import collinearity
 from auditor.checks.grading import limits
-from auditor.plots import Layer, Line, Plot, Points, Rule
+from auditor.plots import Layer, Line, Plot, Points, Rule, Tone
 from auditor.results import Section
 from auditor.stats import qr
-from auditor.wording import number, p_clause
+from auditor.wording import number, p_clause, percent
 
 _LEAST_TRADE_OFF = 0.5  # the correlation of two estimates, below which their contours show no valley
-_REGIONS = {"50%": 0.5, "95%": 0.05, "99.9%": 0.001}
+_RINGS: dict[float, Tone] = {0.5: "data", 0.05: "model", 0.001: "guide"}  # by the chance of lying outside
 
 
 def valley(subject: Subject) -> Section | None:
@@ -84,12 +84,12 @@ def _contours(subject: Subject, pair: Ints, rows: Floats) -> Plot:
     centre, angles = rows @ solution.effects, np.linspace(0, 2 * np.pi, 121)
     outline = qr.triangle(rows).T @ np.array([np.cos(angles), np.sin(angles)])
     layers: list[Layer] = []
-    for tag, tail in _REGIONS.items():
+    for tail, tone in _RINGS.items():
         # The F distribution with 2 degrees of freedom on top has its quantiles in closed form.
         x, y = centre[:, None] + outline * np.sqrt(solution.rss * np.expm1(-2 * np.log(tail) / solution.df))
-        layers.append(Line(x, y, "model" if tail == LEVEL else "data", tag=tag if subject.classical else ""))
+        layers.append(Line(x, y, tone, percent(1 - tail) if subject.classical else ""))
     layers += [Rule("x", 0)] * bool(x.min() < 0 < x.max()) + [Rule("y", 0)] * bool(y.min() < 0 < y.max())
-    layers.append(Points(centre[:1], centre[1:], "model", legend="Least squares"))
+    layers.append(Points(centre[:1], centre[1:], "flag", legend="Least squares"))
     caption = (
         "Each ring joins pairs of coefficients with the same RSS. Along the valley the fit barely changes."
     )

@@ -56,7 +56,7 @@ def read_new_rows(model: LinearModel, config: Config, engine: Engine, source: So
         identifiers=frozenset(name for name in (config.group, config.id) if name in names and name),
         order=config.order if shifts else None,
     )
-    spec = config.predict.model_copy(update={"missing": config.predict.missing or config.data.missing})
+    spec = config.predict.model_copy(update={"missing": config.predict.missing + config.data.missing})
     try:
         loaded = load(spec, request, engine, config.folder)
         frame = Frame.concat(list(loaded.parts.map(_itself)))

@@ -9,7 +9,6 @@ from auditor.analyses.interactions import interactions
 from auditor.analyses.predictions import predict
 from auditor.analyses.profile import Profile
 from auditor.analyses.relationship import accuracy, relationship
-from auditor.analyses.shrinkage import require_scikit_learn
 from auditor.analyses.subject import Subject
 from auditor.analyses.subsets import subsets
 from auditor.analyses.validation import Validation
@@ -24,7 +23,6 @@ def what_the_model_says(
     case: Case, engine: Engine, source: Source | None = None
 ) -> tuple[tuple[Section, ...], tuple[Prediction, ...]]:
     """`source` is the data that lags in the rows to predict continue from."""
-    require_scikit_learn(case.config.challengers)
     subject, validation = Subject(case), Validation(case.specimen)
     profile = Profile(subject)
     prediction: Section | None

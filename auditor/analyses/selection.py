@@ -7,7 +7,7 @@ import numpy as np
 
 from auditor.arrays import Floats, Ints, Mask
 
-_MOST_CELLS = 1_500_000  # worked on in an exhaustive search: 17 single columns
+_MOST_CELLS = 3_200_000  # worked on in an exhaustive search: 18 single columns
 
 Criterion = Callable[[Floats, Ints], Floats]  # of RSS and number of columns; lower is better
 

@@ -2,6 +2,7 @@
 
 from auditor import progress
 from auditor.analyses.sections import what_the_model_says
+from auditor.analyses.shrinkage import require_scikit_learn
 from auditor.checks import catalog, verdicts
 from auditor.checks.flagged_rows import flagged_rows
 from auditor.config import Config
@@ -20,6 +21,7 @@ __all__ = ["run_audit", "validate"]
 
 def run_audit(config: Config) -> Audit:
     catalog.validate_settings(config)
+    require_scikit_learn(config.challengers)
     with open_engine(config.engine) as engine:
         if config.frozen or config.coefficients:
             from auditor.pipeline.frozen import audit_frozen

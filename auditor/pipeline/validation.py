@@ -2,6 +2,7 @@
 
 from typing import cast
 
+from auditor.analyses.shrinkage import require_scikit_learn
 from auditor.checks import catalog
 from auditor.checks.specification import expected_places
 from auditor.config import Config
@@ -15,6 +16,7 @@ from auditor.wording import counted
 
 def validate(config: Config) -> list[str]:
     catalog.validate_settings(config)
+    require_scikit_learn(config.challengers)
     with open_engine(config.engine) as engine:
         design, lines = (_given if config.frozen or config.coefficients else _fitted)(config, engine)
     for name in config.expect:

@@ -10,7 +10,7 @@ from sklearn.neighbors import KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from auditor import AuditError
+from auditor import AuditError, audit
 from auditor.analyses import shrinkage
 from auditor.analyses.neighbours import rows_for_neighbours
 from auditor.diagnosis.folds import folds_of
@@ -85,5 +85,5 @@ def test_shrinkage_matches_scikit_learn_fitted_to_the_rows_themselves(says):
 def test_a_missing_extra_names_the_install_line(says, table, monkeypatch):
     monkeypatch.setattr(shrinkage, "find_spec", lambda name: None)
     with pytest.raises(AuditError, match=r"pip install 'regression-auditor\[challengers\]'"):
-        says(table, "y ~ x", challengers=["ridge"])
+        audit(data=table, formula="y ~ x", challengers=["ridge"])
     assert "challengers" in says(table, "y ~ x") and "challengers" not in says(table, "y ~ x", challengers=[])

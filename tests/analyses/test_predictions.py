@@ -50,10 +50,11 @@ def test_a_huge_predictor_costs_no_digits(says, table):
 def test_weights_come_from_the_new_rows(says, table):
     fitted = smf.wls("y ~ x + z", table, weights=table.w).fit()
     said = says(table, "y ~ x + z", weights="w", predict=NEW)
-    design = np.column_stack([np.ones(3), NEW.x, NEW.z])
-    assert said.figures() == approx(expected(fitted, design, transform=False, weights=NEW.w.to_numpy()))
+    mean = fitted.get_prediction(NEW, weights=1.0)
+    reach = t_bound(0.05, fitted.df_resid) * np.sqrt(mean.var_pred_mean + fitted.scale / NEW.w.to_numpy())
+    assert said.figures()[:, 4] == approx(mean.predicted_mean + reach)
     unweighed = says(table, "y ~ x + z", weights="w", predict=NEW[["x", "z"]])
-    assert unweighed.figures() == approx(expected(fitted, design, transform=False, weights=np.ones(3)))
+    assert unweighed.figures() == approx(expected(fitted, weights=1.0))
     assert "weight 1" in unweighed.predictions[0].note
 
 

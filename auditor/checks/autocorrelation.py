@@ -37,8 +37,8 @@ from auditor.design.sequence import has_earlier, shifts_in
 from auditor.diagnosis.case import Case
 from auditor.diagnosis.classical import Classical
 from auditor.diagnosis.correlation import correlation_in
-from auditor.diagnosis.regression import Correlation, filtered, follows_used, group_totals
 from auditor.diagnosis.serial_harm import implied_correlations, variance_ratios
+from auditor.diagnosis.whitening import Correlation, filtered, follows_used, group_totals
 from auditor.plots import Band, Line, Plot, Points, Rule, Stems
 from auditor.results import Check
 from auditor.stats.arma import arma_order
@@ -70,7 +70,9 @@ def _after_ar1(case: Case) -> Correlation:
 
 def _seen(case: Case, correlation: Correlation) -> str:
     implied, config = implied_correlations(correlation), case.config
+    implied = np.clip(implied, -0.99, 0.99)
     lags = sorted({lag for lag, _ in correlation.lags})
+    lags = [lag for lag in lags if lag == lags[0] or lag > 3]
     found = [
         f"{number(implied[lag - 1], 2)} {'between neighbours' if lag == 1 else f'at lag {lag}'}"
         for lag in lags
@@ -153,7 +155,7 @@ def judge(case: Case, limit: Limits) -> Check:
 def _nothing_found(case: Case) -> Check:
     specimen, config = case.specimen, case.config
     if specimen.sorted_by_response:
-        reason = "The rows are sorted by the response, which makes neighbours alike whatever the errors do."
+        reason = "The rows are sorted by the response, or nearly so, which makes neighbours alike whatever the errors do."
         return Check(NAME, "skipped", f"{reason} If they have a time order, set `order`.", applicable=False)
     if not has_earlier(specimen.runs, 1).any():
         return Check(NAME, "skipped", f"Every {config.group} has a single row.", applicable=False)
@@ -199,7 +201,15 @@ def _arima_advice(case: Case, check: Check) -> tuple[str, ...]:
     if order is None or (order in ((1, 0), (0, 0)) and not season and not differenced):
         return ()
     name = f"ARIMA({order[0]},{int(differenced)},{order[1]}){f'(1,0,0)[{season[0]}]' if season else ''}"
-    return (f"AR(1) does not describe these errors. The residuals suggest a regression with {name} errors.",)
+    pattern = (
+        (f"A pattern that repeats every {season[0]} steps may mean a missing factor for the season.",)
+        if season
+        else ()
+    )
+    return (
+        f"AR(1) does not describe these errors. The residuals suggest a regression with {name} errors.",
+        *pattern,
+    )
 
 
 def _in_order(case: Case) -> Plot:

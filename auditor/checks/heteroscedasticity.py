@@ -37,7 +37,7 @@ from auditor.diagnosis.variance import Driver
 from auditor.plots import Bars, Plot
 from auditor.results import Check, Use
 from auditor.stats.sampling import weighted_quantiles
-from auditor.wording import listed, p_clause
+from auditor.wording import listed, number, p_clause
 
 NAME, TITLE = "heteroscedasticity", "Unequal variance"
 THRESHOLDS = {
@@ -102,7 +102,7 @@ def judge(case: Case, limit: Limits) -> Check:
     if isinstance(first.predictor, Grouping):
         shown = float(np.exp(np.ptp(first.effect)))
     also = f", and also vary with {listed(d.predictor.name for d in drivers[1:])}" if drivers[1:] else ""
-    summary = f"The errors are {shown:.1f} times as wide {_pattern(first)}{also}"
+    summary = f"The errors are {number(shown, 2)} times as wide {_pattern(first)}{also}"
     harms: tuple[Use, ...] = ("inference", "prediction")
     if status == "note":
         summary += ", too little to matter"

@@ -13,6 +13,8 @@ Remedy tried: the fit without the rows. Check them at the source first; nothing 
 says so.
 """
 
+from dataclasses import replace
+
 import numpy as np
 
 from auditor.arrays import Ints
@@ -26,7 +28,7 @@ from auditor.fit.covariance import FULL_LEVERAGE
 from auditor.plots import Layer, Line, Plot, Rule
 from auditor.results import Check, Table
 from auditor.stats.sampling import largest
-from auditor.wording import counted, listed
+from auditor.wording import counted, listed, number
 
 NAME, TITLE = "leverage", "Leverage"
 THRESHOLDS = {
@@ -34,6 +36,7 @@ THRESHOLDS = {
     "share": Threshold(0.1, "share of the coefficient that the move must also be"),
     "fail_share": Threshold(0.35, "the same share, for a move of three standard errors or more"),
 }
+WORTH_A_LOOK = 0.5  # Cook's distance
 
 
 def harmful_rows(case: Case, limit: Limits) -> RowHarm | None:
@@ -148,13 +151,11 @@ def evidence(case: Case, classical: Classical, check: Check) -> Check:
     if case.fit.solution.perfect:
         return with_evidence(check, statistics)
     studentized, cook = specimen.deletion
-    if statistics["max_cooks_distance"] > 1:
-        seen = f"{grading.rows_named(case, largest(cook, 1))} has a Cook's distance above 1"
-        check = grading.fired(
-            check,
-            0.0,
-            f"{seen[0].upper() + seen[1:] if not case.config.id else seen}, but no far row departs from the rest beyond chance.",
-        )
+    if statistics["max_cooks_distance"] > WORTH_A_LOOK and check.status == "pass":
+        strong = largest(cook, int((cook > WORTH_A_LOOK).sum()))
+        seen = f"Cook's distance reaches {number(cook.max(), 2)} ({grading.rows_named(case, strong)})"
+        check = grading.fired(check, 0.0, f"{seen}, but no far row departs from the rest beyond chance.")
+        check = replace(check, rows=grading.row_numbers(case, strong))
     at = rows_at(case, check.rows) if check.rows else largest(cook, 5)
     places, top = grading.slope_places(case), largest(cook, 200)
     # DFBETAS = t · (XᵀX)⁻¹x / (√(1 − h) · the coefficient's unit standard error)

@@ -21,7 +21,7 @@ from auditor.diagnosis.case import Case
 from auditor.diagnosis.classical import Classical
 from auditor.diagnosis.mean_harm import MeanHarm, mean_harm
 from auditor.diagnosis.predictors import Grouping, Measure
-from auditor.diagnosis.regression import Extra
+from auditor.diagnosis.whitening import Extra
 from auditor.plots import Layer, Line, Plot, Rule
 from auditor.results import Check, Table
 from auditor.stats.tails import t_two_sided

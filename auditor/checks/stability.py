@@ -20,7 +20,7 @@ from auditor.diagnosis.breaks import LEAST_ROWS
 from auditor.diagnosis.case import Case
 from auditor.diagnosis.classical import Classical
 from auditor.diagnosis.mean_harm import mean_harm
-from auditor.diagnosis.regression import Extra
+from auditor.diagnosis.whitening import Extra
 from auditor.plots import Band, Layer, Line, Plot, Rule
 from auditor.results import Check
 from auditor.stats.qr import scaled_inverse_root

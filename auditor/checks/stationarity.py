@@ -3,7 +3,7 @@
 Two unrelated series that wander or trend will look strongly related. The check flags a predictor when all of
 these hold: it and the response both wander (an augmented Dickey-Fuller test cannot reject a unit root) or both
 trend; the errors do too (Engle-Granger), so the series are not tied together; and its coefficient is
-significant as fitted but not once the series are differenced or detrended.
+significant as fitted but vanishes, or turns round, once the series are differenced or detrended.
 
 It needs `order` and one row for each time, within `group` for a panel.
 
@@ -22,8 +22,8 @@ from auditor.design.sequence import has_earlier
 from auditor.diagnosis.case import Case
 from auditor.diagnosis.classical import Classical
 from auditor.diagnosis.predictors import Measure
-from auditor.diagnosis.regression import group_totals
 from auditor.diagnosis.specimen import Specimen
+from auditor.diagnosis.whitening import group_totals
 from auditor.plots import Line, Plot
 from auditor.results import Check
 from auditor.stats.qr import scaled_inverse_root
@@ -105,13 +105,13 @@ def judge(case: Case, limit: Limits) -> Check:
     spurious = _vanishing(case, wandering if loose else trending, loose, limit["survives"])
     test = "in differences" if loose else "once time is allowed for"
     if not spurious:
-        summary = f"The response and {listed(m.name for m in wandering or trending)} trend, but no finding rests on that alone."
+        summary = f"The response trends, and so {'do' if len(wandering or trending) > 1 else 'does'} {listed(m.name for m in wandering or trending)}, but no effect rests on that alone."
         return Check(NAME, "note", summary, statistics=statistics)
     names = listed(measure.name for measure in spurious)
     return Check(
         NAME,
         "fail",
-        f"The response and {names} each {'wander' if loose else 'trend'} over time, and their relationship vanishes {test}.",
+        f"The response and {names} each {'wander' if loose else 'trend'} over time, and their relationship does not hold {test}.",
         variables=tuple(name for measure in spurious for name in measure.columns),
         statistics=statistics | {"kind": "wandering" if loose else "trending"},  # type: ignore[dict-item]
         consequences=(
@@ -138,7 +138,7 @@ def _vanishing(case: Case, measures: list[Measure], differenced: bool, bound: fl
     else:
         columns = np.vstack([columns, specimen.time.standard * specimen.root_weights / np.sqrt(specimen.n)])
         contrasts = np.pad(contrasts, ((0, 0), (0, 1)))
-    after = np.abs(_t_statistics(columns, target, rows, contrasts))
+    after = _t_statistics(columns, target, rows, contrasts) * np.sign(fit.estimates)
     before = np.abs(fit.estimates / np.maximum(fit.errors, 1e-300))
     found = []
     for measure in measures:

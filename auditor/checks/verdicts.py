@@ -64,6 +64,9 @@ def judge(case: Case) -> dict[str, Check]:
         checks = explain(
             checks, "specification", ("heteroscedasticity", "outliers", "normality", *["nonlinearity"] * bent)
         )
+    if checks["specification"].flagged and "restated" in checks["specification"].statistics["flaws"]:
+        leaking = set(checks["specification"].variables) & set(checks["collinearity"].variables)
+        checks = explain(checks, "specification", ["collinearity"] if leaking else [])
     return checks
 
 

@@ -23,6 +23,10 @@ T = TypeVar("T")
 BLOCK_CELLS = 220_000  # a block this size stays in the processor's cache
 
 
+def block_rows(columns: int, lead: int) -> int:
+    return max(BLOCK_CELLS // columns, 4 * columns, 4 * lead, 2048)
+
+
 @dataclass(frozen=True)
 class Block:
     """Arrays have one row a design column and one column a data row."""
@@ -60,11 +64,11 @@ class Encoder:
         return Block(frame, data, offset, root_weights, lead, start)
 
     def blocks(self, frame: Frame, before: Frame, start: int, lead: int) -> Iterator[Block]:
-        size = max(BLOCK_CELLS // len(self.centre), 4 * len(self.centre), 4 * lead, 2048)
+        size = block_rows(len(self.centre), lead)
         for at in range(0, len(frame), size):
             piece = frame[max(at - lead, 0) : at + size]
-            if at == 0 and lead and len(before):
-                piece = Frame.concat([before[-lead:], piece])
+            if at < lead and len(before):
+                piece = Frame.concat([before[at - lead :], piece])
             yield self.block(piece, len(piece) - min(size, len(frame) - at), start + at)
 
 

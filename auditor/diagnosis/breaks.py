@@ -8,8 +8,9 @@ import numpy as np
 
 from auditor.arrays import Floats, Ints
 from auditor.diagnosis.predictors import Measure
-from auditor.diagnosis.regression import Extra, Regression
+from auditor.diagnosis.regression import Regression
 from auditor.diagnosis.specimen import Specimen
+from auditor.diagnosis.whitening import Extra
 
 LEAST_ROWS = 24
 _MOST_SLOPES = 12  # with more coefficients than this, they are not all let change at once

@@ -1,7 +1,7 @@
 """Terms that the formula might lack. Cheap screens pick the few that get an exact test."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import combinations
 
@@ -10,8 +10,9 @@ import numpy as np
 from auditor.arrays import Floats
 from auditor.design.bases import b_spline
 from auditor.diagnosis.predictors import Grouping, Measure, Predictor
-from auditor.diagnosis.regression import Extra, Regression, TermKind
+from auditor.diagnosis.regression import Regression
 from auditor.diagnosis.specimen import Specimen
+from auditor.diagnosis.whitening import Extra, TermKind
 from auditor.stats.sampling import largest
 from auditor.stats.tails import chi2_tail
 
@@ -60,6 +61,7 @@ def _columns(predictor: Predictor) -> Floats:
 class Candidates:
     specimen: Specimen
     level: float  # the false-alarm rate that all of them share
+    bends: bool = True  # whether to try a curve in the fitted value
     _made: dict[object, list[Extra]] = field(default_factory=dict)
 
     @cached_property
@@ -85,6 +87,9 @@ class Candidates:
         scores *= weights / max(np.sqrt(scores @ scores / errors.count), 1e-150)
         for measure in self._curved(scores, weights**2):
             yield from self._curves("curve", measure)
+        for term in regression.terms:
+            if term.form == "spline":
+                yield from self._finer(term)
         for pair in self._crossed(scores, weights**2):
             yield from self._product(*pair)
         if self._fitted and self._bend_p(self._fitted, scores, weights**2) < 0.05:
@@ -93,7 +98,7 @@ class Candidates:
     @cached_property
     def _fitted(self) -> Measure | None:
         specimen = self.specimen
-        if len(self.crossable) < 2 or not self.bendable:
+        if len(self.crossable) < 2 or not self.bendable or not self.bends:
             return None
         fitted = Measure.of("the fitted value", None, specimen.fitted, specimen.sample.typical)
         return fitted if fitted.distinct > 2 else None
@@ -127,6 +132,14 @@ class Candidates:
             weights = self.specimen.root_weights
             self._made[measure] = [Extra(kind, (measure,), form, c * weights, level) for form, c in forms]
         return self._made[measure]
+
+    def _finer(self, term: Extra) -> list[Extra]:
+        """A spline with more knots, for a curve that a first spline has shown to be there."""
+        (measure,), count = term.predictors, min(len(self.specimen) // 12, 24)
+        if term not in self._made and isinstance(measure, Measure) and min(count, measure.distinct // 3) >= 6:
+            columns = spline_columns(measure, tuple(np.arange(1, count) / count)) * self.specimen.root_weights
+            self._made[term] = [replace(term, form="fine spline", columns=columns)]
+        return self._made.get(term, [])
 
     @cached_property
     def _screen(self) -> tuple[Floats, Floats, slice]:

@@ -11,7 +11,7 @@ from auditor.design.rows import Rows
 from auditor.diagnosis.classical import Classical
 from auditor.diagnosis.copies import Copies, find_copies, telling_columns
 from auditor.diagnosis.row_harm import HeldRows, sort_held_rows
-from auditor.diagnosis.sample import Sampler
+from auditor.diagnosis.sample import Focus, Sampler
 from auditor.diagnosis.specimen import Specimen, lay_out
 from auditor.diagnosis.sums import survey
 from auditor.diagnosis.working import BUDGET, WorkingModel, grow
@@ -45,10 +45,10 @@ class Case:
 
 
 def examine(
-    fit: Fit, config: Config, classical: bool = True, most_extreme: int = 1_000
+    fit: Fit, config: Config, classical: bool = True, focus: Focus | None = None
 ) -> tuple[Case, Classical]:
     solution = fit.solution
-    sampler = Sampler(solution.n, solution.rank, most_extreme)
+    sampler = Sampler(solution.n, solution.rank, focus)
     with progress.stage("Checking every row"):
         sums, sample = survey(fit.design, solution, telling_columns(config), sampler, classical)
     specimen = lay_out(fit, config, sample)

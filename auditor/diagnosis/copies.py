@@ -41,7 +41,14 @@ def find_copies(specimen: Specimen, fingerprints: Floats | None) -> Copies:
     # By chance: rows with equal predictors, times the rate of equal responses once the predictors are known.
     possible = max(count * (count - 1) / 2, 1)
     sharper = max(np.std(specimen.response) / np.std(specimen.response - specimen.fitted), 1)
-    rate = equal_pairs(settings[typical]) / possible * equal_pairs(specimen.response[typical]) / possible
+    same_settings, same_response = equal_pairs(settings[typical]), equal_pairs(specimen.response[typical])
+    # Where both are coarse, rows can agree for good reasons, such as list prices. Then only a table in
+    # which hardly any row stands alone is evidence.
+    lone = np.mean(np.unique(fingerprints, return_counts=True)[1] == 1)
+    everywhere = pairs / (len(fingerprints) * (specimen.n - 1) / 2)
+    if everywhere < 0.25 * min(same_settings, same_response) / possible and lone > 0.02:
+        return none
+    rate = same_settings * same_response / possible**2
     expected = _MARGIN * sharper * rate * len(fingerprints) * (specimen.n - 1) / 2
     if pairs <= expected or count_tail(pairs, max(expected, 0.01)) > 1e-4:
         return none

@@ -3,8 +3,9 @@
 import numpy as np
 
 from auditor.arrays import Floats, Ints, Mask
-from auditor.diagnosis.regression import Correlation, Regression, filtered, follows_used, group_totals
+from auditor.diagnosis.regression import Regression
 from auditor.diagnosis.specimen import Specimen
+from auditor.diagnosis.whitening import Correlation, filtered, follows_used, group_totals
 from auditor.stats.tails import f_tail, normal_two_sided
 
 _LAGS = (*range(1, 15), 24, 52)  # to a fortnight of days, then hours in a day and weeks in a year

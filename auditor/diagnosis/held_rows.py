@@ -3,8 +3,9 @@
 import numpy as np
 
 from auditor.arrays import Floats, Mask
-from auditor.diagnosis.regression import Errors, Regression
+from auditor.diagnosis.regression import Regression
 from auditor.diagnosis.specimen import Specimen
+from auditor.diagnosis.whitening import Errors
 from auditor.stats.sampling import lottery
 from auditor.stats.tails import t_bound
 
@@ -98,7 +99,7 @@ def _unsupported(regression: Regression, held: Mask) -> Mask:
     found = np.zeros(len(held), bool)
     if len(errors.root) < len(errors.design) and held.any():
         design = errors.specimen.basis[:, held]
-        spanned = np.linalg.qr(errors.design @ errors.design.T @ errors.root.T).Q
+        spanned = np.linalg.qr(errors.gram @ errors.root.T).Q
         left = design - spanned @ (spanned.T @ design)
         found[held] = np.linalg.norm(left, axis=0) > 1e-3 * np.linalg.norm(design, axis=0)
     return found

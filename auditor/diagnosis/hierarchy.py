@@ -11,7 +11,8 @@ from auditor.design.encoding import Encoding
 from auditor.design.formula import Term
 from auditor.design.syntax import Node, parse
 from auditor.diagnosis.case import Case
-from auditor.diagnosis.regression import Errors, Extra, Regression
+from auditor.diagnosis.regression import Regression
+from auditor.diagnosis.whitening import Extra
 from auditor.stats.tails import f_tail
 
 _MOST = 30
@@ -64,17 +65,16 @@ def _columns(case: Case, term: Term) -> Floats:
 def omissions(case: Case) -> list[Omission]:
     """Only those that would add something: `g + g:x` already holds `x`."""
     found = []
-    held = case.working.regression.errors
-    plain = Regression(Errors(case.specimen, held.used, held.spread, held.correlation))
+    plain = Regression(case.working.regression.errors)
     for term, needed_by in list(_lower_terms(case.fit.encoding).items())[:_MOST]:
         columns = _columns(case, term)
         if case.fit.encoding.formula.intercept:
             weights = case.specimen.root_weights
             columns = columns - np.outer(columns @ weights / (weights @ weights), weights)
-        directions = plain.new_directions(Extra("product", (), "", columns, 0))
-        added, left = len(directions), plain.df - len(directions)
+        addition = plain.adding(Extra("product", (), "", columns, 0))
+        added, left = addition.columns, plain.df - addition.columns
         if added and left > 0:
-            share = min(float(((directions @ plain.white) ** 2).sum()) / plain.rss, 1 - 1e-12)
+            share = min(addition.explained / plain.rss, 1 - 1e-12)
             p = 1.0 if case.fit.solution.perfect else f_tail(share / (1 - share) * left / added, added, left)
             found.append(Omission(term, needed_by, p, share))
     return found

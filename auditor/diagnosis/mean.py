@@ -7,11 +7,14 @@ import numpy as np
 
 from auditor.arrays import Floats, Mask
 from auditor.diagnosis.correlation import find_correlation
-from auditor.diagnosis.regression import Extra, Regression
+from auditor.diagnosis.regression import Regression
+from auditor.diagnosis.whitening import Extra
 from auditor.stats.qr import scaled_inverse_root
 from auditor.stats.tails import chi2_tail, f_tail
 
-MOST_TERMS = 8
+MOST_TERMS, MOST_COLUMNS = 8, 60
+NEGLIGIBLE = 0.0007  # of the RSS: too little to reach even the threshold for bias in a small segment
+_BEYOND_DOUBT = 200  # a gain in deviance that no refit with correlated errors would undo
 Search = Callable[[Regression], Iterable[Extra]]
 
 
@@ -23,54 +26,71 @@ def _robust_p(directions: Floats, residuals: Floats) -> float:
 
 
 def _worth(without: Regression, term: Extra, gain: float | None = None) -> float | None:
-    """A real term's drop in deviance, less BIC's price for its columns. None if it may be chance."""
-    directions, count = without.new_directions(term), without.errors.count
-    added, left = len(directions), without.df - len(directions)
-    if not added or left < max(3, added):
+    """A term's drop in deviance, less BIC's price for its columns. None if the F test allows chance."""
+    addition, count = without.adding(term), without.errors.count
+    added, left = addition.columns, without.df - addition.columns
+    if not added or left < max(3, added) or addition.explained < NEGLIGIBLE * without.rss:
         return None
     if gain is None:
-        explained = float(((directions @ without.white) ** 2).sum())
-        gain = -count * float(np.log(max(1 - explained / without.rss, 1e-16)))
-    p = f_tail(float(np.expm1(min(gain / count, 50))) * left / added, added, left)
-    if p >= term.level:
+        gain = -count * float(np.log(max(1 - addition.explained / without.rss, 1e-16)))
+    if f_tail(float(np.expm1(min(gain / count, 50))) * left / added, added, left) >= term.level:
         return None
-    # The F test can be carried by a row or two; the robust test has no power with few rows to a column.
-    if count >= 12 * added and _robust_p(directions, without.white) > (0.02 if count >= 30 * added else 0.1):
-        return None
-    return gain - added * float(np.log(count))
+    # A curve in the fitted value names no predictor, so it must do clearly better than one that does.
+    return gain * (0.7 if term.kind == "bend" else 1) - added * float(np.log(count))
+
+
+def _is_broad(without: Regression, term: Extra) -> bool:
+    """Whether more than a row or two carry the term. The robust test needs several rows to a column."""
+    addition, count = without.adding(term), without.errors.count
+    if count < 12 * addition.columns or (count > 2_000 and addition.columns > 15):
+        return True
+    return _robust_p(addition.directions(), without.white) <= (
+        0.02 if count >= 30 * addition.columns else 0.1
+    )
 
 
 def add_terms(regression: Regression, search: Search) -> Regression:
-    while len(regression.terms) < MOST_TERMS and regression.scale > 1e-7:
+    while (
+        len(regression.terms) < MOST_TERMS
+        and regression.extra_columns < MOST_COLUMNS
+        and regression.scale > 1e-7
+    ):
         worths = {
             term: _worth(regression, term) for term in search(regression) if term not in regression.terms
         }
         real = {term: worth for term, worth in worths.items() if worth is not None}
-        if not real:
+        best = next((t for t in sorted(real, key=lambda t: -real[t]) if _is_broad(regression, t)), None)
+        if not best:
             break
-        regression = replace(regression, terms=(*regression.terms, max(real, key=real.__getitem__)))
+        regression = replace(regression, terms=(*regression.terms, best))
     return regression
 
 
+def _best_without(without: Regression, beaten_at: float, level: float) -> Regression:
+    """The reduced model, or the same with errors whose correlation does the missing term's work."""
+    correlation = find_correlation(without, level)
+    if not correlation:
+        return without
+    errors = replace(without.errors, correlation=correlation)
+    white = errors.whiten(without.residuals)
+    if errors.deviance(float(white @ white)) > beaten_at:
+        return without
+    return min(without, Regression(errors, without.terms), key=lambda fit: fit.deviance)
+
+
 def prune_terms(regression: Regression, correlation_level: float) -> tuple[Regression, dict[Extra, float]]:
-    """Drops, weakest first, terms that correlated errors or other terms explain. Gives the rest's worth."""
+    """Drops, weakest first, terms that correlated errors or other terms explain. Gives the rest's gains."""
     while True:
-        worths = {}
+        gains, doubtful = {}, {}
         for term in regression.terms:
             without = replace(regression, terms=tuple(t for t in regression.terms if t is not term))
-            rival = without
-            if correlation := find_correlation(without, correlation_level):
-                rival = Regression(replace(without.errors, correlation=correlation), without.terms)
-            gain = min(without.deviance, rival.deviance) - regression.deviance
-            worths[term] = (
-                _worth(without, term, gain),
-                gain,
-                rival if rival.deviance < without.deviance else without,
-            )
-        doubtful = [term for term, (worth, _, _) in worths.items() if worth is None]
+            rival = _best_without(without, regression.deviance + _BEYOND_DOUBT, correlation_level)
+            gains[term] = rival.deviance - regression.deviance
+            if _worth(without, term, gains[term]) is None or not _is_broad(without, term):
+                doubtful[term] = rival
         if not doubtful:
-            return regression, {term: gain for term, (_, gain, _) in worths.items()}
-        regression = worths[min(doubtful, key=lambda term: worths[term][1])][2]
+            return regression, gains
+        regression = doubtful[min(doubtful, key=gains.__getitem__)]
 
 
 def rescue(regression: Regression, held: Mask, search: Search, bound: float) -> Regression | None:
@@ -92,6 +112,6 @@ def rescue(regression: Regression, held: Mask, search: Search, bound: float) -> 
         if term.kind == "bend" or term in wider.terms or any(np.median(score) > 2.8 for score in scores):
             continue
         fuller = replace(wider, terms=(*wider.terms, term))
-        if _worth(wider, term) is not None and loss(fuller) < least:
+        if _worth(wider, term) is not None and loss(fuller) < least and _is_broad(wider, term):
             best, least = fuller, loss(fuller)
     return best

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from auditor.arrays import Floats, Ints, Mask
-from auditor.diagnosis.regression import Extra
 from auditor.diagnosis.specimen import Specimen
+from auditor.diagnosis.whitening import Extra
 from auditor.diagnosis.working import WorkingModel
 
 REAL_PART, LEAST_PART = 0.005, 10  # a share of the rows, and a count
@@ -40,9 +40,9 @@ def harm_of_missing(
 
 
 def mean_harm(specimen: Specimen, working: WorkingModel, terms: Sequence[Extra]) -> MeanHarm:
-    regression, rows = working.regression, ~working.held
-    df = sum(max(len(term.columns) - 1 - (term.form == "spline"), 1) for term in terms)
-    df = min(df, len(regression.directions))
+    regression, rows = working.uncorrelated, ~working.held
+    df = sum(max(len(term.columns) - 1 - term.form.endswith("spline"), 1) for term in terms)
+    df = min(df, regression.extra_columns)
     return harm_of_missing(
         specimen, rows, working.kept_root, regression.contribution(terms), regression.residuals, df
     )

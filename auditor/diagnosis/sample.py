@@ -47,11 +47,24 @@ class Draw:
 
 
 @dataclass(frozen=True)
+class Focus:
+    """A fit without some stray rows. They mask one another in the user's fit, but stand out from this one."""
+
+    shift: Floats  # from the user's effects, in RSEs
+    scale: float  # its RSE over the user's
+    rows: int  # how many to expect
+
+
+@dataclass(frozen=True)
 class Sampler:
     n: int
     rank: int
-    most_extreme: int = MOST_EXTREME
+    focus: Focus | None = None
     all_rows: int = ALL_ROWS
+
+    @property
+    def most_extreme(self) -> int:
+        return MOST_EXTREME + (2 * self.focus.rows if self.focus else 0)
 
     @cached_property
     def extreme_from(self) -> float:

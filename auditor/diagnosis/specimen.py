@@ -93,10 +93,18 @@ class Specimen:
     def sorted_by_response(self) -> bool:
         """Then neighbours' residuals are alike by construction, and the order says nothing."""
         steps = np.diff(self.response)[has_earlier(self.runs, 1)[1:]]
+        if self.config.order not in (None, self.fit.encoding.formula.response.name) or len(steps) < 6:
+            return False
         rises, falls = np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)
-        if self.config.order in (None, self.fit.encoding.formula.response.name) and len(steps) >= 6:
-            return bool(min(rises, falls) <= 0.12 * max(rises, falls))
-        return False
+        if min(rises, falls) <= 0.12 * max(rises, falls):
+            return True
+        # Sorted by a near twin of the response: it follows the file's order better than the predictors do.
+        rows = self.sample.typical
+        with np.errstate(all="ignore"):
+            alike = (
+                np.corrcoef([self.sample.frame.rows[rows], self.response[rows], self.fitted[rows]])[0] ** 2
+            )
+        return bool(len(steps) >= 30 and alike[1] > 0.8 and alike[1] > alike[2] + 0.1)
 
     @cached_property
     def binary_response(self) -> bool:

@@ -61,7 +61,9 @@ class _Pass:
         residuals /= solution.rse or 1
         leverage = np.einsum("ij,ij->j", q[:, own], q[:, own])
         studentized, cook = deletion_statistics(residuals[own], leverage, solution.rank, solution.df)
-        draw = self.sampler.draw(block, leverage, studentized)
+        focus = self.sampler.focus
+        surprise = (residuals - focus.shift @ q)[own] / focus.scale if focus else studentized
+        draw = self.sampler.draw(block, leverage, surprise)
         prints = fingerprints(block, self.keys, solution.n)
         if not self.classical:
             return Sums({}, np.zeros(4), prints, draw)

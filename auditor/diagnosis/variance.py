@@ -82,9 +82,11 @@ def fit_drivers(drivers: Sequence[Driver], sizes: Floats, rows: Mask) -> list[Dr
 
 
 def shaped(measure: Measure, form: str, rows: Mask) -> Driver:
-    inner = measure.inner
+    # A little way past the ordinary rows, but not as far as a mis-keyed one.
+    inner, middle = measure.inner, measure.quantile(0.5)
+    reach = np.clip(measure.values, *(middle + 1.4 * (end - middle) for end in (inner.min(), inner.max())))
     columns = {
-        "linear": lambda: ((inner - measure.quantile(0.5)) / measure.spread)[None],
+        "linear": lambda: ((reach - middle) / measure.spread)[None],
         "log": lambda: np.log(inner)[None],
         "bowl": lambda: np.array([measure.tamed, measure.tamed**2]),
         "spline": lambda: spline_columns(measure, (0.15, 0.5, 0.85))[1:],

@@ -15,9 +15,10 @@ from auditor.diagnosis.candidates import Candidates
 from auditor.diagnosis.correlation import find_correlation
 from auditor.diagnosis.held_rows import outlier_bound, rows_to_hold, starting_rows, surprises
 from auditor.diagnosis.mean import add_terms, prune_terms, rescue
-from auditor.diagnosis.regression import Correlation, Errors, Extra, Regression, TermKind
+from auditor.diagnosis.regression import Regression
 from auditor.diagnosis.specimen import Specimen
 from auditor.diagnosis.variance import Driver, find_drivers, total_effect
+from auditor.diagnosis.whitening import Correlation, Errors, Extra, TermKind
 
 ROUNDS = 7
 # How the audit's one false-alarm rate is shared among the parts.
@@ -40,6 +41,13 @@ class WorkingModel:
     @property
     def correlation(self) -> Correlation:
         return self.regression.errors.correlation
+
+    @cached_property
+    def uncorrelated(self) -> Regression:
+        """The same terms without whitening for correlation, which is how the user's own fit would see them."""
+        if not self.correlation:
+            return self.regression
+        return Regression(replace(self.regression.errors, correlation=Correlation()), self.regression.terms)
 
     @cached_property
     def kept_root(self) -> Floats:

@@ -60,13 +60,15 @@ def cross_validated_errors(audited: Case, case: Case) -> tuple[float, float]:
 def outcome(audited: Trial, trial: Trial, targets: tuple[str, ...], errors: tuple[float, float]) -> str:
     cleared = [name for name in audited.checks if name in audited.flagged and trial.clears(name)]
     left = [name for name in targets if name not in cleared and name in audited.flagged]
-    new = [name for name in trial.checks if name in trial.flagged - audited.flagged]
-    clauses = [f"clears {listed(cleared, 8)}"] * bool(cleared) + [f"does not clear {listed(left, 8)}"] * bool(
-        left
-    )
+    new = [
+        name
+        for name in trial.checks
+        if name in trial.flagged - audited.flagged and not audited.checks[name].explained_by
+    ]
+    clauses = [f"clears {listed(cleared, 8)}"] * bool(cleared) + [f"leaves {listed(left, 8)}"] * bool(left)
     clauses += [f"brings out {listed(new)}"] * bool(new)
     text = (
-        f"It {' but '.join(clauses[:2])}{''.join(f', and {c}' for c in clauses[2:])}"
+        f"It {(' but ' if cleared else ' and ').join(clauses[:2])}{''.join(f', and {c}' for c in clauses[2:])}"
         if clauses
         else "It changes no verdict"
     )

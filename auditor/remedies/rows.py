@@ -32,7 +32,8 @@ _CHECK_FIRST = (
 
 
 def for_leverage(case: Case, check: Check) -> Ladders:
-    if harm := leverage.harmful_rows(case, catalog.limits_of(check.name, case.config)):
+    harm = leverage.harmful_rows(case, catalog.limits_of(check.name, case.config))
+    if harm and harm.count <= MOST_EXCLUDED:
         yield leaving_out(
             case, harm.at, "far out among the predictors and off the fit; to be checked", _CHECK_FIRST
         )

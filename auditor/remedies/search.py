@@ -6,15 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from auditor.checks import verdicts
+from auditor.checks import catalog, leverage, verdicts
 from auditor.data.table import Loaded
 from auditor.design.rows import Source
-from auditor.diagnosis.case import Case
+from auditor.diagnosis.case import Case, examine
+from auditor.diagnosis.sample import Focus
 from auditor.errors import AuditError
 from auditor.remedies import comparison, response, rows, serial, shapes, terms, variance
 from auditor.remedies.pinning import pinned
 from auditor.remedies.proposal import Ladders
-from auditor.remedies.trial import Bench, Trial
+from auditor.remedies.trial import Bench, Trial, changes_of
 from auditor.results import Check, Remedy
 
 # In the order in which causes are dealt with.
@@ -22,7 +23,7 @@ PROPOSERS: dict[str, tuple[Callable[[Case, Check], Ladders], ...]] = {
     "specification": (terms.for_specification,),
     "stationarity": (serial.for_stationarity,),
     "stability": (serial.for_stability,),
-    "nonlinearity": (shapes.for_nonlinearity, response.for_response),
+    "nonlinearity": (shapes.for_nonlinearity,),
     "leverage": (rows.for_leverage,),
     "collinearity": (terms.for_collinearity,),
     "outliers": (rows.for_outliers, response.for_response),
@@ -31,7 +32,7 @@ PROPOSERS: dict[str, tuple[Callable[[Case, Check], Ladders], ...]] = {
     "normality": (response.for_response,),
 }
 MOST_STEPS, MOST_TRIALS = 6, 40
-_OF_THE_MEAN = ("specification", "stationarity", "stability", "nonlinearity", "leverage")
+_OF_THE_MEAN = ("stationarity", "stability", "nonlinearity", "leverage")
 
 
 def _stray(trial: Trial) -> bool:
@@ -63,7 +64,7 @@ def _tried(bench: Bench, start: Trial, name: str) -> Iterator[Trial]:
 
 def _best(bench: Bench, start: Trial, name: str, trials: list[Trial]) -> Trial | None:
     """The simplest that helps, unless a later one leaves fewer findings or predicts clearly better."""
-    earlier = set(list(PROPOSERS)[: list(PROPOSERS).index(name)]) - start.flagged
+    earlier = set(list(PROPOSERS)[1 : list(PROPOSERS).index(name)]) - start.flagged
     helping = [
         t
         for t in trials
@@ -74,10 +75,26 @@ def _best(bench: Bench, start: Trial, name: str, trials: list[Trial]) -> Trial |
         standing, held = ((not t.clears(name), len(t.flagged)) for t in (trial, best or trial))
         if best is None or standing < held:
             best = trial
+        elif standing == held and not trial.clears(name):
+            best = min(best, trial, key=_badness)
         elif standing == held and "formula" in trial.steps[-1].changes and name != "autocorrelation":
             errors = [comparison.cross_validated_errors(bench.audited.case, t.case)[1] for t in (trial, best)]
-            best = trial if errors[0] < 0.97 * errors[1] else best
+            best = trial if errors[0] < 0.9 * errors[1] else best
     return best
+
+
+def _shortened(bench: Bench, trial: Trial) -> Trial:
+    """Without the settings that a later step replaced or made needless."""
+    for step in trial.steps:
+        rest = tuple(other for other in trial.steps if other is not step)
+        needed = step is trial.steps[-1] and not trial.flagged
+        if needed or not rest or step.changes.keys() & {"formula", "exclude", "weights"}:
+            continue
+        if changes_of(rest) == trial.changes:
+            trial = replace(trial, steps=rest)
+        elif (shorter := bench.run(rest)) and shorter.flagged <= trial.flagged:
+            trial = shorter
+    return trial
 
 
 def _combined(bench: Bench, trial: Trial, first_round: Mapping[str, list[Trial]]) -> Trial:
@@ -113,10 +130,20 @@ def _without_symptoms(audited: Trial, tried: Mapping[str, list[Trial]]) -> dict[
 def _with_all_stray_rows(bench: Bench) -> Bench:
     """A sample holds only so many extreme rows. To leave the harmful ones out, all must be in hand."""
     case = bench.audited.case
-    mass = case.specimen.sample.mass[case.held.remote]
-    if "leverage" not in bench.audited.flagged or not len(mass) < mass.sum() - 0.5 <= rows.MOST_EXCLUDED:
+    harm = (
+        leverage.harmful_rows(case, catalog.limits_of("leverage", case.config))
+        if "leverage" in bench.audited.flagged
+        else None
+    )
+    if not harm or not len(harm.at) < harm.count <= rows.MOST_EXCLUDED:
         return bench
-    return Bench(bench.on_all_rows((), 1_000 + 3 * int(mass.sum())), bench.source)
+    solution = case.fit.solution
+    shift = np.linalg.solve(
+        solution.to_coefficients, harm.left_out.estimates - solution.coefficients(solution.effects)
+    )
+    focus = Focus(shift / solution.rse, harm.left_out.rse * case.specimen.unit / solution.rse, harm.count)
+    case = examine(case.fit, case.config, classical=False, focus=focus)[0]
+    return Bench(Trial((), case, verdicts.judge(case)), bench.source)
 
 
 def try_remedies(
@@ -125,14 +152,14 @@ def try_remedies(
     """The checks, less any that the trials show to be symptoms, and what was tried."""
     bench = _with_all_stray_rows(Bench(Trial((), case, checks), source))
     tried = {name: list(_tried(bench, bench.audited, name)) for name in _in_order(bench.audited)}
-    best = _combined(bench, bench.audited, tried)
+    best = _shortened(bench, _combined(bench, bench.audited, tried))
     checks = _without_symptoms(Trial((), case, checks), tried)
     audited = Trial((), bench.audited.case, checks)
 
     targets: dict[Trial, list[str]] = {}
     for name, trials in tried.items():
         for trial in trials if checks[name].flagged else ():
-            targets.setdefault(trial, []).append(name)
+            targets[trial] = list(dict.fromkeys([*targets.get(trial, []), name]))
     if not checks["collinearity"].flagged and (centring := terms.centring(case)):
         targets |= {trial: ["collinearity"] for trial in [bench.attempt(bench.audited, centring)] if trial}
     record = partial(
@@ -168,7 +195,7 @@ def _record(
         recommended=recommended,
         targets=targets,
         remains=tuple(name for name in audited.checks if name in audited.flagged and name not in clears),
-        new_problems=tuple(name for name in trial.checks if name in trial.flagged - audited.flagged),
+        new_problems=tuple(name for name in trial.checks if name in trial.flagged - bench.audited.flagged),
         worked=any(map(trial.clears, targets)),
         outcome=comparison.outcome(audited, trial, targets, errors),
         caveat=" ".join(dict.fromkeys(step.caveat for step in trial.steps if step.caveat)),

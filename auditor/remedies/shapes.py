@@ -1,8 +1,8 @@
 """Remedies for a missed curve or interaction: the simplest shape that leaves nothing that matters."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from itertools import combinations
+from dataclasses import dataclass, replace
+from itertools import chain, combinations
 
 import numpy as np
 
@@ -11,11 +11,15 @@ from auditor.checks import catalog, nonlinearity
 from auditor.checks.drawing import is_dated
 from auditor.design.bases import natural_spline
 from auditor.design.formula import Term
+from auditor.diagnosis.candidates import Candidates
 from auditor.diagnosis.case import Case
+from auditor.diagnosis.mean import add_terms, prune_terms
 from auditor.diagnosis.mean_harm import harm_of_missing
 from auditor.diagnosis.predictors import Measure, family
-from auditor.diagnosis.regression import Extra, Regression
+from auditor.diagnosis.regression import Regression
+from auditor.diagnosis.whitening import Extra
 from auditor.remedies.proposal import Ladders, Proposal, edited, less, rounded
+from auditor.remedies.response import for_response
 from auditor.results import Check
 from auditor.stats.tails import chi2_bound
 from auditor.wording import listed
@@ -39,9 +43,9 @@ def _best_knot(regression: Regression, measure: Measure, step: bool) -> float:
     def gain(share: float) -> float:
         knot = measure.quantile(share)
         column = measure.values > knot if step else np.maximum(measure.values - knot, 0) / measure.spread
-        left = regression.errors.split(column * specimen.root_weights)[0]
-        left -= (regression.directions @ left) @ regression.directions
-        return float((left @ regression.white) ** 2 / max(left @ left, 1e-9))
+        white = regression.errors.whiten(column * specimen.root_weights)
+        size = white @ white - ((regression.errors.root @ (regression.errors.design @ white)) ** 2).sum()
+        return float((white @ regression.white) ** 2 / max(size, 1e-6))
 
     shares = np.array([0.005, 0.02, *np.linspace(0.05, 0.95, 10), 0.98, 0.995])
     for _ in range(3 + step):
@@ -83,7 +87,7 @@ def shapes_of(case: Case, measure: Measure, without: Regression) -> Iterator[Sha
         knot = rounded(_best_knot(without, measure, step=True), measure.spread / 10)
         yield Shape("step", (x, f"I({x} > {knot})"), (values > float(knot))[None] * 1.0)
     ends = [float(values.min()), float(values.max())]
-    for df in (3, 4, 6, 9, None):
+    for df in (3, 4, 6, 9, 12, None):
         shares = (
             [i / df for i in range(1, df)] if df else [s for s in _TAIL_KNOTS if min(s, 1 - s) * rows >= 8]
         )
@@ -93,6 +97,17 @@ def shapes_of(case: Case, measure: Measure, without: Regression) -> Iterator[Sha
             by_df = df and len(knots) == df - 1 and measure.distinct > 50 and case.specimen.sample.complete
             term = f"ns({x}, {df})" if by_df else f"ns({x}, knots=c({', '.join(knots)}))"
             yield Shape("spline", (term,), natural_spline(values, sorted(knots.values()), ends))
+
+
+def _replaces_the_line(case: Case, measure: Measure, shape: Shape, fit: Regression) -> bool:
+    """Whether the shape, fitted beside the straight line, has about the slope that the line had alone."""
+    specimen, (column,) = case.specimen, shape.columns
+    if measure.name not in case.fit.names:
+        return False
+    slope = specimen.estimates[case.fit.names.index(measure.name)] / specimen.unit
+    rows = specimen.sample.typical & ~case.working.held
+    implied = fit.coefficients[-1] * np.polyfit(measure.standard[rows], column[rows], 1)[0] / measure.spread
+    return bool(slope and 0.5 < implied / slope < 1.8)
 
 
 def _ranked_shapes(case: Case, measure: Measure) -> Iterator[tuple[Shape, list[str]]]:
@@ -105,7 +120,10 @@ def _ranked_shapes(case: Case, measure: Measure) -> Iterator[tuple[Shape, list[s
         fit = Regression(
             best.errors, (*others, Extra("curve", (), "", shape.columns * specimen.root_weights, 0))
         )
-        spare = max(len(best.directions) - len(fit.directions), 1)
+        spare = max(best.extra_columns - fit.extra_columns, 1)
+        if not shape.straight and not _replaces_the_line(case, measure, shape, fit):
+            failed[shape] = np.inf
+            continue
         if fit.deviance - best.deviance > chi2_bound(0.05, spare):
             left = harm_of_missing(
                 specimen,
@@ -157,8 +175,15 @@ def _proposal(
         add += [p.node.text for p in product.predictors if p.node and family(p.node) not in mains] + [
             ":".join(texts)
         ]
-        actions.append(f"add the interaction {' × '.join(p.name for p in product.predictors)}")
-    return Proposal(listed(actions, 8), {"formula": edited(case, add, drop)}, " ".join(caveats), _SYMPTOMS)
+    if products:
+        crossed = listed((" × ".join(p.name for p in product.predictors) for product in products), 8)
+        actions.append(f"add the interaction{'s' * (len(products) > 1)} {crossed}")
+    return Proposal(
+        listed(actions, 8).replace(" and add ", " and ", all(a.startswith("add ") for a in actions)),
+        {"formula": edited(case, add, drop)},
+        " ".join(caveats),
+        _SYMPTOMS,
+    )
 
 
 def _ladder(case: Case, terms: Sequence[Extra]) -> Iterator[Proposal]:
@@ -184,14 +209,28 @@ def _ladder(case: Case, terms: Sequence[Extra]) -> Iterator[Proposal]:
 
 
 def _surface(case: Case) -> Iterator[Proposal]:
-    """For a curve in the fitted value that no transform of the response can take out."""
-    names = [measure.node.text for measure in case.specimen.measures if measure.node and measure.distinct > 2]
-    if case.working.terms("bend") and 2 <= len(names) <= 8 and case.specimen.n >= 5 * len(names) ** 2:
+    """For a curve in the fitted value: named terms that can stand in for it."""
+    if not case.working.terms("bend"):
+        return
+    specimen, found = case.specimen, case.working.regression
+    named = Regression(found.errors, tuple(term for term in found.terms if term.kind != "bend"))
+    named = add_terms(named, Candidates(specimen, case.level("mean"), bends=False).promising)
+    named, gains = prune_terms(named, case.level("correlation"))
+    instead = replace(case, working=replace(case.working, regression=named, gains=gains))
+    yield from _ladder(
+        instead, nonlinearity.culprits(instead, catalog.limits_of("nonlinearity", case.config))
+    )
+    names = [measure.node.text for measure in specimen.measures if measure.node and measure.distinct > 2]
+    if 2 <= len(names) <= 8 and specimen.n >= 5 * len(names) ** 2:
         add = [f"I({name}^2)" for name in names] + [f"{a}:{b}" for a, b in combinations(names, 2)]
         yield Proposal("add every square and pairwise product", {"formula": edited(case, add)})
 
 
 def for_nonlinearity(case: Case, check: Check) -> Ladders:
     blamed = nonlinearity.culprits(case, catalog.limits_of(check.name, case.config))
-    yield _ladder(case, blamed)
-    yield _surface(case)
+    if blamed[0].kind == "bend":
+        yield from for_response(case, check)
+        yield _surface(case)
+    else:
+        yield chain(_ladder(case, blamed), _surface(case))
+        yield from for_response(case, check)

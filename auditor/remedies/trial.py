@@ -60,19 +60,23 @@ class Bench:
         return len(self._done)
 
     def attempt(self, start: Trial, proposal: Proposal) -> Trial | None:
-        """None if the changed model cannot be fitted."""
-        steps = (*start.steps, proposal)
+        return self.run(
+            (*start.steps, proposal), start if proposal.changes.keys() == {"covariance"} else None
+        )
+
+    def run(self, steps: tuple[Proposal, ...], same_fit: Trial | None = None) -> Trial | None:
+        """None if the changed model cannot be fitted. `same_fit` differs from it only in the covariance."""
         key = json.dumps(changes_of(steps), sort_keys=True)
         if key not in self._done:
             try:
-                self._done[key] = self._run(start, steps)
+                self._done[key] = self._run(steps, same_fit)
             except AuditError:
                 self._done[key] = None
         return self._done[key]
 
-    def _run(self, start: Trial, steps: tuple[Proposal, ...]) -> Trial:
+    def _run(self, steps: tuple[Proposal, ...], start: Trial | None) -> Trial:
         config = self.audited.case.config.changed(changes_of(steps))
-        if steps[-1].changes.keys() == {"covariance"}:
+        if start:
             start = (
                 start
                 if start.sampled or self.audited.case.specimen.sample.complete
@@ -86,7 +90,7 @@ class Bench:
         case = self._sampled_case(config)
         return Trial(steps, case, verdicts.judge(case), True)
 
-    def on_all_rows(self, steps: tuple[Proposal, ...], most_extreme: int = 1_000) -> Trial:
+    def on_all_rows(self, steps: tuple[Proposal, ...]) -> Trial:
         audited = self.audited.case
         config = audited.config.changed(changes_of(steps))
         if changes_of(steps).keys() == {"covariance"}:
@@ -95,7 +99,7 @@ class Bench:
             )
         else:
             design = build_design(self.source, read_spec(config, self.source.scope.kinds), config)
-            case = examine(fit_model(design, config), config, False, most_extreme)[0]
+            case = examine(fit_model(design, config), config, classical=False)[0]
         return Trial(steps, case, verdicts.judge(case))
 
     def on_sample(self, trial: Trial) -> Trial:

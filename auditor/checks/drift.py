@@ -35,7 +35,6 @@ THRESHOLDS = {
 }
 # Shares of the audit's false-alarm rate.
 BUDGET = {"shift": 0.16, "outside": 0.04, "combinations": 0.02, "unseen": 0.02, "missing": 0.02}
-_MOSTLY = 0.5
 _LEAST_ROWS = 3
 
 
@@ -99,13 +98,7 @@ def _shifts(drift: Drift, new: NewData, limit: Limits, holds: bool) -> Iterator[
 def _extrapolations(drift: Drift, new: NewData, limit: Limits, holds: bool) -> Iterator[Check]:
     rate = new.config.false_alarm_rate
     level = BUDGET["outside"] * rate / max(len(drift.shifts), 1)
-    # However slowly a predictor wanders, a model that is used mostly far from its data is extrapolating.
-    beyond = [
-        shift
-        for shift in drift.shifts
-        if not shift.variable.clock
-        and (shift.outside.p < level or (shift.far_outside >= _MOSTLY and shift.outside.rows >= _LEAST_ROWS))
-    ]
+    beyond = [s for s in drift.shifts if (s.outside.p < level or s.astray) and not s.variable.clock]
     found = []
     if beyond:
         beyond.sort(key=lambda shift: -shift.outside.share)

@@ -36,6 +36,9 @@ NAME, TITLE = "performance", "Performance on new data"
 THRESHOLDS = {
     "warn": Threshold(1.1, "error over the reference"),
     "fail": Threshold(1.3, "the same ratio"),
+    "warn_uncertain": Threshold(
+        2.0, "the same ratio, where extrapolating with uncertain coefficients explains it"
+    ),
     "warn_bias": Threshold(0.5, "average miss in one period or segment, in reference errors"),
     "fail_bias": Threshold(1.5, "the same miss, over a twentieth of the rows or more"),
 }
@@ -75,16 +78,18 @@ def _faults(accuracy: Accuracy, limit: Limits) -> Iterator[Fault]:
     which = f"the effect of {listed(names, 3)} wrong" if names else "coefficients that no longer fit"
     yield from real("refit", accuracy.refit, f"has {which}", variables)
     yield from _local_faults(accuracy, limit)
-    yield from real("error", accuracy.typical, "misses by more than it did in training")
-    if accuracy.tails:
-        test, at = accuracy.tails
-        count = counted(int(scores.beyond[at]), "row")
-        if not at:
-            test = test._replace(ratio=max(test.ratio, accuracy.widening))
-        yield from real("tails", test, f"misses {count} by over {RUNGS[at]:g} times its reference error")
-    if accuracy.expected_ratio >= limit["fail"] and accuracy.ratio >= limit["fail"]:
+    typical = accuracy.typical._replace(p=0) if accuracy.typical and accuracy.gross else accuracy.typical
+    yield from real("error", typical, "misses by more than it did in training")
+    if tail := accuracy.tails:
+        # The first rung is where intervals end, so there the harm is also their lost coverage.
+        ratio = max(accuracy.ratio, accuracy.widening * (tail.beyond == RUNGS[0])) / accuracy.expected_ratio
+        clause = f"misses {counted(tail.rows, 'row')} by over {tail.beyond:,.0f} times its reference error"
+        yield from real("tails", Test(tail.p, ratio), clause)
+    # The tests above allow for uncertain coefficients, but past some point that is a fault of its own.
+    bound = limit["fail"] if accuracy.overfitting >= limit["fail"] else limit["warn_uncertain"]
+    if (ratio := min(accuracy.expected_ratio, accuracy.ratio)) >= bound:
         clause = "has coefficients too uncertain for these rows, through overfitting or extrapolation"
-        yield Fault("overfit", clause, excess(accuracy.ratio, limit["warn"]), False)
+        yield Fault("overfit", clause, excess(ratio, bound), False)
 
 
 def _miss(bias: float) -> str:
@@ -123,12 +128,13 @@ def _telling(faults: list[Fault], accuracy: Accuracy) -> list[Fault]:
     scatter = (scores.moments.refit_error or scores.moments.rmse) / scores.unit
     systematic = by_kind.keys() & {"bias", "calibration", "refit", "segments"}
     uneven = any(abs(s.bias) > 1.5 * overall and s.p < 1e-3 for s in accuracy.segments)
+    wild = bool(accuracy.tails and accuracy.tails.beyond >= 5 and accuracy.tails.rows < 0.1 * accuracy.n)
     redundant = {
         "refit": bool(refit and not refit.variables and by_kind.keys() & {"bias", "calibration"}),
         "calibration": bool(refit and refit.variables),
         "segments": bool(bias and not uneven),
         "error": bool(systematic) and (scatter < 1.15 or scores.moments.refit_error is None),
-        "tails": bool(systematic or "error" in by_kind),
+        "tails": bool(systematic or "error" in by_kind) and not wild,
     }
     return [fault for fault in faults if not redundant.get(fault.kind)][:3]
 
@@ -138,13 +144,15 @@ def judge(accuracy: Accuracy, limit: Limits) -> Check:
     rows = counted(accuracy.n, "held-out row" if accuracy.config.holdout else "new row")
     versus = "the reference" if accuracy.model.stored else "that of a refit"
     error = f"its error is {number(accuracy.scores.moments.rmse)}, {number(accuracy.ratio)} times {versus}"
-    if accuracy.scores.moments.refit_error is None and not accuracy.model.stored:
+    if not (compared := accuracy.has_reference):
         error = f"its error is {number(accuracy.scores.moments.rmse)}, with no reference to set it against"
     if not faults:
         few = accuracy.n / accuracy.design_effect < FEW_ROWS / 2 or accuracy.n < FEW_ROWS
         doubt = ", but the evidence is too thin to find much" if few else ""
-        chance = ", which is within chance" if accuracy.ratio >= limit["warn"] and "times" in error else ""
-        return Check(NAME, "pass", f"On {rows} the model shows no clear bias, and {error}{chance}{doubt}.")
+        high = accuracy.ratio >= limit["warn"] and compared
+        chance = ", which chance or the coefficients' uncertainty can explain" * high
+        summary = f"On {rows} the model shows no clear bias, and {error}{chance}{doubt}."
+        return Check(NAME, "note" if high and accuracy.ratio >= limit["fail"] else "pass", summary)
     size = max(fault.size for fault in faults)
     status = grade(size, any(fault.failing for fault in faults))
     telling = _telling([fault for fault in faults if fault.size >= 1] or faults, accuracy)
@@ -170,7 +178,7 @@ def judge(accuracy: Accuracy, limit: Limits) -> Check:
 def _worst_rows(accuracy: Accuracy) -> tuple[int, ...]:
     assert accuracy.tails
     sizes = np.abs(accuracy.scores.sampled[ERROR]) / accuracy.scores.unit
-    worst = largest(sizes, min(int(accuracy.scores.beyond[accuracy.tails[1]]), MOST_ROWS))
+    worst = largest(sizes, min(accuracy.tails.rows, MOST_ROWS))
     return tuple(accuracy.scores.sample.frame.rows[worst].tolist())
 
 
@@ -198,28 +206,9 @@ def _advice(kinds: set[str]) -> str:
     return "Look for recording errors among the largest misses, and for a cause that the formula lacks."
 
 
-def evidence(accuracy: Accuracy, limit: Limits) -> dict[str, Any]:
+def evidence(accuracy: Accuracy) -> dict[str, Any]:
     """The statistics, tables and plots to go with a verdict."""
-    scores, moments = accuracy.scores, accuracy.scores.moments
-    known = bool(accuracy.model.stored)
-    compared = known or moments.refit_error is not None
-    statistics = {
-        "rows": accuracy.n,
-        "rmse": moments.rmse,
-        "reference_error": scores.unit if compared else None,
-        "error_ratio": accuracy.ratio if compared else None,
-        "expected_error_ratio": accuracy.expected_ratio if known else None,
-        "error_p": accuracy.typical.p if accuracy.typical else None,
-        "r2": accuracy.r2,
-        "bias": moments.bias,
-        "bias_p": accuracy.bias.p,
-        "calibration_slope": accuracy.slope,
-        "calibration_p": accuracy.calibration.p if accuracy.calibration else None,
-        "coverage": scores.coverage if known else None,
-        "refit_error": moments.refit_error,
-        "refit_p": accuracy.refit.p if accuracy.refit else None,
-        "design_effect": accuracy.design_effect,
-    }
+    statistics = error_views.statistics(accuracy)
     tables = [*error_views.segment_tables(accuracy), *error_views.refit_tables(accuracy)]
     plots = [
         _calibration(accuracy),

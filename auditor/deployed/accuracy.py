@@ -11,18 +11,27 @@ from auditor.arrays import Floats
 from auditor.config import Config
 from auditor.deployed.dependence import Arrangement, Dependence, more_often
 from auditor.deployed.model import FrozenModel
+from auditor.deployed.moves import Move, moves_in
 from auditor.deployed.profile import CLIP, NORMAL_VARIATION, RUNGS
 from auditor.deployed.scores import CONSTANT, DESIGN, ERROR, FITTED, Scores, Segmentation
 from auditor.design.sequence import has_earlier
 from auditor.stats.tails import count_tail, f_tail, normal_quantile, t_two_sided
 
 LEAST_IN_SEGMENT = 5
-_HEAVIEST_DF = 3  # tails are allowed to be as heavy as Student's t with this many degrees of freedom
+_VARIATION_OF_HEAVY_TAILS = 0.92  # of |error|: normal errors have 0.76, and t with 3 degrees of freedom 1.0
+_GROSS, _MANY = 3, 10  # times the typical error in training, over so many rows
+_WILD = 6  # reference errors
 
 
 class Test(NamedTuple):
     p: float
     ratio: float
+
+
+class Tail(NamedTuple):
+    p: float
+    rows: int
+    beyond: float  # in reference errors
 
 
 class Segment(NamedTuple):
@@ -35,12 +44,6 @@ class Segment(NamedTuple):
     ratio: float  # its error over the reference
     coverage: float
     p: float  # for its bias alone; NaN with too few rows
-
-
-class Move(NamedTuple):
-    column: int
-    refitted: float
-    t: float
 
 
 @dataclass(frozen=True)
@@ -58,6 +61,10 @@ class Accuracy:
         return self.scores.moments.rmse / self.scores.unit
 
     @property
+    def has_reference(self) -> bool:
+        return bool(self.model.stored) or self.scores.moments.refit_error is not None
+
+    @property
     def r2(self) -> float | None:
         """Against the new rows' own mean, so it can be negative."""
         moments = self.scores.moments
@@ -68,6 +75,11 @@ class Accuracy:
     def expected_ratio(self) -> float:
         """What the coefficients' own uncertainty adds on these rows."""
         return math.sqrt(1 + self.scores.stated_doubt)
+
+    @property
+    def overfitting(self) -> float:
+        """What it would add on rows like those of training."""
+        return math.sqrt(self.model.solution.n / self.model.solution.df) if self.model.stored else 1.0
 
     @cached_property
     def _dependence(self) -> tuple[Dependence, Dependence]:
@@ -173,24 +185,41 @@ class Accuracy:
         )
         return Test(p, self.ratio / self.expected_ratio)
 
+    @property
+    def gross(self) -> bool:
+        """Very persistent errors make any result chance. Past some size, that is no comfort."""
+        stored = self.model.stored
+        return bool(
+            stored and self.n >= _MANY and self.scores.typical_size > _GROSS * stored.reference.typical_size
+        )
+
     @cached_property
-    def tails(self) -> tuple[Test, int] | None:
-        """Are large errors commoner than in training? With the place in RUNGS where that shows best."""
+    def tails(self) -> Tail | None:
+        """Are large errors commoner than in training, or a few beyond any tail that training allows?"""
         if not (stored := self.model.stored):
             return None
-        (here, there), m = self._size_effects, stored.profile.layout.n
-        chances = []
-        for rung, count, before in zip(
-            RUNGS, self.scores.beyond.tolist(), stored.reference.beyond, strict=True
-        ):
-            # A short training set has never met the far tail, so one wild error is judged by a heavy one.
-            heavy = float(t_two_sided(rung * math.sqrt(_HEAVIEST_DF / (_HEAVIEST_DF - 2)), _HEAVIEST_DF))
-            wild = (
-                count_tail(count, 4 * self.n * max(heavy, before / m)) if rung >= 10 and not before else 1.0
+        (here, there), m, reference = self._size_effects, stored.profile.layout.n, stored.reference
+        found = [
+            Tail(
+                len(RUNGS) * more_often(count / here, self.n / here, before / there, m / there),
+                int(count),
+                rung,
             )
-            chances.append(min(more_often(count / here, self.n / here, before / there, m / there), wild))
-        best = int(np.argmin(chances))
-        return Test(min(chances[best] * len(RUNGS), 1), self.ratio / self.expected_ratio), best
+            for rung, count, before in zip(RUNGS, self.scores.beyond.tolist(), reference.beyond, strict=True)
+        ]
+        light = reference.variation + 2 / math.sqrt(self._training_rows) < _VARIATION_OF_HEAVY_TAILS
+        df = 6 if light else 3  # of the heaviest Student's t that training leaves open
+        unmet = min(
+            (rung for rung, before in zip(RUNGS, reference.beyond, strict=True) if not before),
+            default=math.inf,
+        )
+        for count, size in enumerate(self.scores.largest.tolist(), 1):
+            if size > max(1.5 * unmet, _WILD):
+                chance = float(t_two_sided(size * math.sqrt(df / (df - 2)), df))
+                found.append(
+                    Tail(3 * count_tail(max(count / here, 1), 3 * self.n * chance), count, math.floor(size))
+                )
+        return min(found)
 
     @property
     def widening(self) -> float:
@@ -229,18 +258,4 @@ class Accuracy:
 
     @cached_property
     def moves(self) -> list[Move]:
-        """What a refit makes of each coefficient that these rows can determine, largest move first."""
-        moments = self.scores.moments
-        if moments.refit_error is None or not len(moments.refit.kept):
-            return []
-        refit, columns = moments.refit, moments.refit.kept - DESIGN.start
-        uncentring = np.eye(len(columns))
-        uncentring[0] -= moments.centre[refit.kept]
-        bread = uncentring @ np.linalg.inv(refit.r)
-        changes, doubt = bread @ refit.effects, self.model.doubt[:, columns] @ uncentring.T
-        variances = (
-            (bread**2).sum(axis=1) * max(moments.refit_error, self.scores.unit) ** 2 * self.design_effect
-        )
-        t = changes / np.sqrt(variances + (doubt**2).sum(axis=0) * self.model.understatement)
-        moves = map(Move, columns.tolist(), (self.model.estimates[columns] + changes).tolist(), t.tolist())
-        return sorted(moves, key=lambda move: -abs(move.t))
+        return moves_in(self.model, self.scores, self.design_effect)

@@ -11,9 +11,11 @@ from auditor.arrays import Floats, Ints
 from auditor.data.frame import Frame
 from auditor.design.sequence import GROUP, has_earlier, numbers, run_numbers
 from auditor.stats.serial import lagged
+from auditor.stats.tails import chi2_bound
 
 MOST_LAGS = 12
 _HIGHEST = 0.995
+_ONE_ERROR_DOWN = 0.84
 
 
 @dataclass(frozen=True)
@@ -131,4 +133,4 @@ def _within(values: Floats, codes: Ints | None) -> float:
     if codes is None or not (others := mates(codes)) or not (df := int(codes.max())):
         return 0.0
     effect = float((_sums(values, codes) ** 2).sum()) / len(codes) * (df + 1) / df
-    return float(np.clip((effect * (1 + math.sqrt(2 / df)) - 1) / others, 0, 1))
+    return float(np.clip((effect * df / chi2_bound(_ONE_ERROR_DOWN, df) - 1) / others, 0, 1))

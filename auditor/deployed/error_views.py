@@ -82,6 +82,29 @@ def segment_plots(accuracy: Accuracy) -> list[Plot]:
     return [Plot("Bias by segment", caption, "Observed less predicted", "", layers)]
 
 
+def statistics(accuracy: Accuracy) -> dict[str, float | None]:
+    scores, moments = accuracy.scores, accuracy.scores.moments
+    known = bool(accuracy.model.stored)
+    compared = accuracy.has_reference
+    return {
+        "rows": accuracy.n,
+        "rmse": moments.rmse,
+        "reference_error": scores.unit if compared else None,
+        "error_ratio": accuracy.ratio if compared else None,
+        "expected_error_ratio": accuracy.expected_ratio if known else None,
+        "error_p": accuracy.typical.p if accuracy.typical else None,
+        "r2": accuracy.r2,
+        "bias": moments.bias,
+        "bias_p": accuracy.bias.p,
+        "calibration_slope": accuracy.slope,
+        "calibration_p": accuracy.calibration.p if accuracy.calibration else None,
+        "coverage": scores.coverage if known else None,
+        "refit_error": moments.refit_error,
+        "refit_p": accuracy.refit.p if accuracy.refit else None,
+        "design_effect": accuracy.design_effect,
+    }
+
+
 def summary_table(accuracy: Accuracy) -> Table:
     scores, moments = accuracy.scores, accuracy.scores.moments
     tests = accuracy.typical, accuracy.bias, accuracy.calibration, accuracy.refit
@@ -133,8 +156,9 @@ def refit_tables(accuracy: Accuracy) -> list[Table]:
         (names[m.column], float(estimates[m.column]), m.refitted, m.t) for m in accuracy.moves[:MOST_SEGMENTS]
     )
     columns: tuple[tuple[str, CellKind], ...] = (
-        ("Coefficient", "code"), ("As audited", "number"), ("Refitted", "number"), ("t of the move", "number"),
+        ("Coefficient", "code"), ("As audited", "number"), ("Refitted", "number"),
+        ("t of the move", "number"),
     )  # fmt: skip
     held = len(accuracy.moves) < len(names)
-    note = "Coefficients that the rows cannot determine were held as they are." * held
+    note = "Coefficients that the rows cannot determine were held." * held
     return [Table("A least-squares refit to the new rows", columns, rows, note)] if rows else []

@@ -17,10 +17,13 @@ from auditor.design.sequence import numbers
 from auditor.diagnosis.sample import Draw, Sample, Sampler
 from auditor.fit.solution import checked_triangle
 from auditor.stats import qr
+from auditor.stats.sampling import largest
 from auditor.stats.tails import t_bound
 
 LEAST_DF = 5  # rows beyond the coefficients, for a refit's error to mean anything
 CONSTANT, FITTED, DESIGN, ERROR = 0, 1, slice(2, -1), -1  # the places of the variables
+_MOST_KEPT = 20
+_Sums = tuple[dict[str, Floats], Floats, Draw]
 
 
 @dataclass(frozen=True)
@@ -129,7 +132,7 @@ class _Pass:
         own = (stored.rse / self.unit) ** 2 / (1 - stored.rho**2)
         return np.asarray(t_bound(0.05, stored.df) * np.sqrt(own + doubt))
 
-    def partial(self, block: Block) -> tuple[dict[str, Floats], Draw]:
+    def partial(self, block: Block) -> _Sums:
         variables, encoding = self.variables.of(block), self.model.encoding
         root_weights, errors = variables[CONSTANT], variables[ERROR] / self.unit
         spread = self.model.doubt @ variables[DESIGN] / self.unit
@@ -137,7 +140,12 @@ class _Pass:
         doubt, covered = stated * self.model.understatement, np.abs(errors) <= self.intervals(stated)
         sizes = np.abs(errors) / np.sqrt(1 + doubt)
         clipped, basis = np.minimum(sizes, CLIP), self.to_basis @ variables[self.moments.nested.kept]
-        scores = basis * (errors - root_weights * self.moments.bias / self.unit)
+        leverage, nested = np.einsum("ij,ij->j", basis, basis), self.moments.nested
+        if self.moments.n >= 4 * len(basis):
+            scatter = (errors - nested.effects @ basis / self.unit) / np.maximum(1 - leverage, 0.1)
+        else:
+            scatter = errors - root_weights * self.moments.bias / self.unit
+        scores = basis * scatter
         totals = {
             "meat": scores @ scores.T,
             "sizes": np.array([clipped.sum(), clipped @ clipped, stated.sum(), covered.sum()]),
@@ -150,12 +158,15 @@ class _Pass:
             cuts[""] = periods, len(self.starts)
         for key, (codes, count) in cuts.items():
             totals[f"by {key}"] = np.array([np.bincount(codes, values, count) for values in figures])
-        return totals, self.sampler.draw(block, np.einsum("ij,ij->j", basis, basis), sizes)
+        return totals, _worst(sizes), self.sampler.draw(block, leverage, sizes)
 
-    def merge(
-        self, a: tuple[dict[str, Floats], Draw], b: tuple[dict[str, Floats], Draw]
-    ) -> tuple[dict[str, Floats], Draw]:
-        return {name: total + b[0][name] for name, total in a[0].items()}, self.sampler.merge(a[1], b[1])
+    def merge(self, a: _Sums, b: _Sums) -> _Sums:
+        totals = {name: total + b[0][name] for name, total in a[0].items()}
+        return totals, _worst(np.append(a[1], b[1])), self.sampler.merge(a[2], b[2])
+
+
+def _worst(sizes: Floats) -> Floats:
+    return sizes[largest(sizes, _MOST_KEPT)]
 
 
 @dataclass(frozen=True)
@@ -163,12 +174,13 @@ class Scores:
     moments: Moments
     unit: float  # the reference error, or what stands in for it
     timeline: Timeline
-    meat: Floats  # Σ bbᵀ (e − bias)², with b the basis of `moments.nested`, in that unit
+    meat: Floats  # of a sandwich for the effects of `moments.nested`, in that unit
     typical_size: float
     variation: float
     stated_doubt: float  # the mean variance of a fitted value, in that unit
     coverage: float
     beyond: Floats  # rows past each of RUNGS
+    largest: Floats  # the sizes of the worst errors, worst first
     segmentations: tuple[Segmentation, ...]
     sample: Sample
     sampled: Floats  # its variables
@@ -183,7 +195,7 @@ def score(model: FrozenModel, design: Design, config: Config) -> Scores:
     moments = Moments(triangle, np.array([0, centre[-1], *centre[:-1], 0]), n)
     timeline, unit = timeline_of(design, config), _unit(model, moments)
     work = _Pass(model, variables, moments, unit, config.order, timeline.starts)
-    totals, draw = design.scan(work.partial, work.merge)
+    totals, worst, draw = design.scan(work.partial, work.merge)
     segmentations = [
         Segmentation(encoding.label(part), columns_of(part), factor.names, *totals[f"by {part.text}"])
         for part, factor in encoding.factors.items()
@@ -196,7 +208,7 @@ def score(model: FrozenModel, design: Design, config: Config) -> Scores:
     sample = work.sampler.finish(draw)
     return Scores(
         moments, unit, timeline, totals["meat"], typical, variation,
-        stated, coverage, totals["beyond"], tuple(segmentations), sample,
+        stated, coverage, totals["beyond"], worst, tuple(segmentations), sample,
         variables.of(design.encoder.block(sample.frame)),
     )  # fmt: skip
 

@@ -45,8 +45,7 @@ def shares_plot(shift: Shift, encoding: Encoding) -> Plot:
     )
     return Plot(
         f"{variable.name}, in training and now",
-        "The share of rows "
-        + ("at each level." if variable.edges is None else "in each band of the training values."),
+        "The share of rows " + ("at each level." if variable.edges is None else "in each band of values."),
         variable.name,
         "Percent of rows",
         (
@@ -63,8 +62,8 @@ def shares_plot(shift: Shift, encoding: Encoding) -> Plot:
 
 def shift_table(shifts: list[Shift], encoding: Encoding) -> Table:
     columns: tuple[tuple[str, CellKind], ...] = (
-        ("Predictor", "text"), ("PSI", "number"), ("p", "p"), ("Training mean", "number"), ("New mean", "number"),
-        ("Out of range", "percent"),
+        ("Predictor", "text"), ("PSI", "number"), ("p", "p"), ("Training mean", "number"),
+        ("New mean", "number"), ("Out of range", "percent"),
     )  # fmt: skip
     rows = []
     for shift in shifts[:MOST_LISTED]:

@@ -2,8 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -14,18 +13,19 @@ from auditor.deployed.dependence import Arrangement, Layout, more_often
 from auditor.deployed.intake import NewData
 from auditor.deployed.model import FrozenModel
 from auditor.deployed.profile import BINS, Profile, Variable, as_series, bins_of
+from auditor.deployed.shares import TwoSamples
 from auditor.deployed.timeline import timeline_of
 from auditor.design.design import Block
 from auditor.design.functions import columns_of
 from auditor.design.rows import MISSING
 from auditor.design.syntax import parse
 from auditor.diagnosis.sample import Draw, Sampler
-from auditor.stats.tails import chi2_tail, normal_two_sided
+from auditor.stats.tails import t_bound
 
 NEAR, FAR = 0.05, 0.25  # beyond the training range, as a share of its width
 JOINT_MARGIN = 1.5  # times the largest leverage in training
 MOST_ROWS = 100
-_LEAST_EXPECTED = 5
+_LEAST_ASTRAY = 3
 
 
 class Share(NamedTuple):
@@ -44,7 +44,7 @@ class Shift:
     p: float
     mean: float
     outside: Share
-    far_outside: float
+    astray: bool  # most rows are far outside, which no chance among groups or times explains
 
     @property
     def columns(self) -> tuple[str, ...]:
@@ -129,59 +129,6 @@ def _beyond(values: Floats, variable: Variable, margin: float) -> Mask:
     return (values < variable.low - slack) | (values > variable.high + slack)
 
 
-@dataclass(frozen=True)
-class _Samples:
-    """One predictor's shares now and in training, and the independent rows that each set is worth."""
-
-    now: Floats
-    before: Floats
-    n: float
-    m: float
-    ordered: bool
-
-    @cached_property
-    def pooled(self) -> Floats:
-        return (self.now * self.n + self.before * self.m) / (self.n + self.m)
-
-    def merged(self) -> tuple[Floats, Floats, Floats]:
-        """Neighbouring bins, or the rarest levels, are joined until each expects enough rows."""
-        order = np.arange(len(self.now)) if self.ordered else np.argsort(self.pooled, kind="stable")
-        least, starts, held = _LEAST_EXPECTED / min(self.n, self.m), [0], 0.0
-        for at, share in enumerate(self.pooled[order].tolist()):
-            held += share
-            if held >= least * (1 - 1e-9):
-                starts, held = [*starts, at + 1], 0.0
-        now, before, pooled = (
-            np.add.reduceat(s[order], starts[:-1] or [0]) for s in (self.now, self.before, self.pooled)
-        )
-        return now, before, pooled
-
-    def p(self) -> float:
-        """Pearson's test, and for a number also a test of the mean rank, which finds a plain shift sooner."""
-        now, before, pooled = self.merged()
-        scale = 1 / self.n + 1 / self.m
-        p = (
-            float(chi2_tail(((now - before) ** 2 / pooled).sum() / scale, len(now) - 1))
-            if len(now) > 1
-            else 1.0
-        )
-        ranks = np.cumsum(self.pooled) - self.pooled / 2 - 0.5
-        if not self.ordered or self.pooled.max() > 0.5:
-            return p
-        z = (self.now - self.before) @ ranks / math.sqrt(self.pooled @ ranks**2 * scale)
-        return min(2 * min(p, float(normal_two_sided(z))), 1)
-
-    def psi(self) -> float:
-        now, before, _ = self.merged()
-        now, before = (
-            (now * self.n + 0.5) / (self.n + len(now) / 2),
-            (before * self.m + 0.5) / (self.m + len(now) / 2),
-        )
-        return max(
-            float((now - before) @ np.log(now / before)) - (len(now) - 1) * (1 / self.n + 1 / self.m), 0
-        )
-
-
 def measure_drift(new: NewData) -> Drift:
     stored, config, design = new.model.stored, new.config, new.described
     assert stored
@@ -228,10 +175,14 @@ def _shift(variable: Variable, totals: Floats, profile: Profile, here: float, th
     counts, (near, far, moved) = totals[:-3], totals[-3:].tolist()
     n, m = float(counts.sum()), profile.layout.n
     now, before, ordered = counts / n, np.array(variable.shares), variable.edges is not None
-    psi = _Samples(now, before, n, profile.described_by, ordered).psi()
-    p = _Samples(now, before, n / here, min(m / there, profile.described_by), ordered).p()
+    psi = TwoSamples(now, before, n, profile.described_by, ordered).psi()
+    p = TwoSamples(now, before, n / here, min(m / there, profile.described_by), ordered).p()
     outside = Share(int(near), near / n, more_often(near / here, n / here, 1, m / there))
-    return Shift(variable, now, psi, p, variable.mean + moved / n, outside, far / n)
+    # However slowly a predictor wanders, a model that is used mostly far from its data is extrapolating.
+    clusters = m / replace(variable.dependence, neighbours=0, between_times=0).design_effect(profile.layout)
+    reach = t_bound(0.005, max(clusters - 1, 2)) * math.sqrt(1 + 1 / clusters) * variable.spread
+    astray = far >= max(n / 2, _LEAST_ASTRAY) and abs(moved / n) > reach
+    return Shift(variable, now, psi, p, variable.mean + moved / n, outside, astray)
 
 
 def _unseen_levels(new: NewData) -> Iterator[tuple[str, tuple[str, ...], str, int]]:

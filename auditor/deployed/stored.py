@@ -74,7 +74,7 @@ class StoredModel(GivenModel):
     covariance: Triangle
     df: int  # of t intervals
     rse: float
-    findings: dict[str, Status]  # of the audit that fitted it
+    findings: dict[str, Status | None]  # of the audit that fitted it; None where a check did not apply
     reference: Reference
     basis: Basis
     profile: Profile
@@ -106,7 +106,7 @@ def store(case: Case, checks: Mapping[str, Check]) -> StoredModel:
         covariance=packed(fit.covariance),
         df=fit.uncertainty.df,
         rse=0.0 if solution.perfect else math.sqrt(fit.rss / solution.df),
-        findings={name: check.status for name, check in checks.items() if check.applicable},
+        findings={name: check.status if check.applicable else None for name, check in checks.items()},
         reference=reference,
         basis=Basis(
             solution.encoder.centre.tolist(),

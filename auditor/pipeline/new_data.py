@@ -54,7 +54,7 @@ def _performance(new: NewData, accuracy: Accuracy | None) -> Check:
             "Typed coefficients bring no reference error, and the rows are too few to give one.",
         )
     limit = catalog.limits_of(name, new.config)
-    return replace(performance.judge(accuracy, limit), **performance.evidence(accuracy, limit))
+    return replace(performance.judge(accuracy, limit), **performance.evidence(accuracy))
 
 
 def _drift(new: NewData, holds: bool) -> Check:

@@ -55,9 +55,9 @@ def _of_training(name: str, new: NewData) -> Check:
             f"{_OF_TRAINING[name]} The training data is not known.",
             applicable=name != "normality",
         )
-    status = stored.findings.get(name)
+    status = stored.findings.get(name, "skipped")
     then = f" When it was fitted, this check gave '{status}'." if status else ""
-    return Check(name, "skipped", _OF_TRAINING[name] + then, applicable=status not in ("pass", "note"))
+    return Check(name, "skipped", _OF_TRAINING[name] + then, applicable=status not in ("pass", "note", None))
 
 
 def _refit_config(new: NewData) -> Config:
@@ -101,6 +101,10 @@ def _on_a_refit(new: NewData) -> dict[str, Check] | str:
 def _labelled(check: Check, kept: list[str], new: NewData) -> Check:
     if check.status == "skipped":
         return check
+    before = new.model.stored.findings.get(check.name) if new.model.stored else None
+    if before in ("warn", "fail") and not check.flagged:
+        reason = f"When the model was fitted, this check gave '{before}'. New rows cannot clear it of that."
+        return Check(check.name, "skipped", reason)
     capped = check.status == "fail" and check.name in _AT_MOST_A_WARNING and new.model.stored
     caveat = "The coefficients and errors here are those of the refit, not of the frozen model."
     return replace(

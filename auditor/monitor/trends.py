@@ -52,7 +52,7 @@ def trend_plots(runs: Sequence[Snapshot]) -> tuple[Plot, ...]:
 def _error_plot(runs: dict[float, Snapshot]) -> Plot:
     x, errors = np.array(list(runs)), np.array([run.model.rse for run in runs.values()], float)
     flagged = np.array([run.status in ("warn", "fail") for run in runs.values()])
-    layers: list[Layer] = [Line(x, errors), Points(x[~flagged], errors[~flagged])]
+    layers: list[Layer] = [Line(x, errors), Points(x[~flagged], errors[~flagged]), Rule("y", 0)]
     if flagged.any():
         layers.append(Points(x[flagged], errors[flagged], "flag", legend="Run with a finding"))
     caption = "A steady model has a level line. A climb or a jump means that it fits the newer data worse."

@@ -78,6 +78,8 @@ def headline(checks: Mapping[str, Check], answers: Sequence[Trust]) -> str:
         failed = [check for check in faults if check.status == "fail"]
         return f"This model cannot be trusted for {unsafe}, because of {_named(failed)}."
     if unknown := uses("unknown"):
+        if not faults and (sound := uses("yes")):
+            return f"The audit found no fault that matters for {sound}, but cannot vouch for {unknown}."
         also = f", and the rest found {_named(faults)}" if faults else ""
         return f"Too few checks could run to vouch for this model for {unknown}{also}."
     if faults:

@@ -115,6 +115,14 @@ def test_a_frozen_model_without_outcomes_is_not_vouched_for():
     assert ruling.trust[2].answer == "unknown" and "performance" in ruling.trust[2].reason
 
 
+def test_typed_coefficients_are_vouched_for_only_where_checks_ran():
+    untold = map(skipped, ("leverage", "collinearity", "specification"))
+    ran = (Check(name, "pass", "Fine.") for name in ("performance", "drift"))
+    assert ruled(*untold, *ran, coefficients={"a": 1}).headline == (
+        "The audit found no fault that matters for prediction, but cannot vouch for reading coefficients."
+    )
+
+
 def test_provenance_holds_no_password_and_no_output_folder():
     source = {"url": "postgresql://me:hunter2@db/sales", "query": "select 1"}
     shown = describe(config(data=source, predict=source, holdout={"data": source}, report={"dir": "out"}))

@@ -49,6 +49,8 @@ def _pls(x: Floats, y: Floats) -> Floats:
     from sklearn.cross_decomposition import PLSRegression
 
     most = min(x.shape[1], _MOST_PLS_COMPONENTS)
+    if np.abs(y @ x).max() < 1e-12 * len(x):  # as when the fold took the only rows that vary
+        return np.zeros((most, x.shape[1]))
     pls = PLSRegression(max(min(most, int(np.linalg.matrix_rank(x.T @ x, rtol=1e-10))), 1), scale=False).fit(
         x, y
     )

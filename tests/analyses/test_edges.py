@@ -14,6 +14,7 @@ RIVALS = {"subsets", "challengers"}
 MODELS = [
     ("y ~ 1", {}, set()),
     ("y ~ constant", {}, set()),
+    ("y ~ I(t == 3)", {}, {"factors", "challengers"}),
     ("y ~ 0 + x", {}, {"challengers"}),
     ("y ~ 0 + g + x + z", {}, {"factors", *RIVALS}),
     ("y ~ x + twice + z + constant + only", {}, RIVALS),

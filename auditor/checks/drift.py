@@ -163,6 +163,11 @@ def judge(drift: Drift, new: NewData, limit: Limits, holds: bool) -> Check:
     """`holds` says that the model's accuracy on these rows was measured, and is sound."""
     found = [f for find in (_unscored, _shifts, _extrapolations) for f in find(drift, new, limit, holds)]
     clocks = listed(s.variable.name for s in drift.shifts if s.variable.clock and s.outside.rows)
+    if not found and (
+        large := [s for s in _ranked(drift) if s.psi >= 2 * limit["warn"] and not s.variable.clock]
+    ):
+        seen = _movement(large[0], new)
+        return Check(NAME, "note", f"In these rows {seen} in training, which chance can explain.")
     if not found:
         rows = counted(drift.n, "held-out row" if new.config.holdout else "new row")
         summary = f"The predictors of the {rows} are within chance of those in training"

@@ -69,7 +69,13 @@ def _faults(accuracy: Accuracy, limit: Limits) -> Iterator[Fault]:
             Fault(kind, clause, excess(test.ratio, limit["warn"]), test.ratio >= limit["fail"], variables)
         ]
 
-    yield from real("bias", accuracy.bias, f"predicts {response} {_miss(scores.moments.bias)} on average")
+    # Once the error is surely too large, a bias that makes up half of it is the thing to name.
+    typical, bias = accuracy.typical, accuracy.bias
+    if typical and accuracy.gross:
+        typical = typical._replace(p=0)
+    if typical and bias.ratio**2 - 1 >= accuracy.ratio**2 / 2:
+        bias = bias._replace(p=min(bias.p, typical.p))
+    yield from real("bias", bias, f"predicts {response} {_miss(scores.moments.bias)} on average")
     if (slope := accuracy.slope) is not None:
         verb = "overstates" if slope < 1 else "understates"
         clause = f"{verb} the differences between rows (calibration slope {number(slope)})"
@@ -78,7 +84,6 @@ def _faults(accuracy: Accuracy, limit: Limits) -> Iterator[Fault]:
     which = f"the effect of {listed(names, 3)} wrong" if names else "coefficients that no longer fit"
     yield from real("refit", accuracy.refit, f"has {which}", variables)
     yield from _local_faults(accuracy, limit)
-    typical = accuracy.typical._replace(p=0) if accuracy.typical and accuracy.gross else accuracy.typical
     yield from real("error", typical, "misses by more than it did in training")
     if tail := accuracy.tails:
         # The first rung is where intervals end, so there the harm is also their lost coverage.

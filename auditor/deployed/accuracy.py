@@ -9,17 +9,18 @@ import numpy as np
 
 from auditor.arrays import Floats
 from auditor.config import Config
-from auditor.deployed.dependence import Arrangement, Dependence, more_often
+from auditor.deployed.dependence import Dependence, Layout, more_often
+from auditor.deployed.linkage import of_design, of_errors
 from auditor.deployed.model import FrozenModel
 from auditor.deployed.moves import Move, moves_in
-from auditor.deployed.profile import CLIP, NORMAL_VARIATION, RUNGS
-from auditor.deployed.scores import CONSTANT, DESIGN, ERROR, FITTED, Scores, Segmentation
-from auditor.design.sequence import has_earlier
+from auditor.deployed.profile import NORMAL_VARIATION, RUNGS
+from auditor.deployed.scores import DESIGN, FITTED, Scores, Segmentation
 from auditor.stats.tails import count_tail, f_tail, normal_quantile, t_two_sided
 
 LEAST_IN_SEGMENT = 5
 _VARIATION_OF_HEAVY_TAILS = 0.92  # of |error|: normal errors have 0.76, and t with 3 degrees of freedom 1.0
-_GROSS, _MANY = 3, 10  # times the typical error in training, over so many rows
+_SLIGHT = 1.25  # a design effect that is not worth refining
+_GROSS, _MANY = 2, 20  # times the typical error in training, over so many rows
 _WILD = 6  # reference errors
 
 
@@ -83,30 +84,23 @@ class Accuracy:
 
     @cached_property
     def _dependence(self) -> tuple[Dependence, Dependence]:
-        """Of the errors and of their sizes. Training sets it where it can: a break would pass for it."""
-        stored, config, scores = self.model.stored, self.config, self.scores
-        if stored and config.order in (None, stored.order) and config.group in (None, stored.group):
-            return stored.reference.of_errors, stored.reference.of_sizes
-        moments, even = scores.moments, scores.sample.typical
-        errors = scores.sampled[ERROR] - scores.sampled[CONSTANT] * moments.bias
-        if moments.refit_error is not None:
-            refit = moments.refit
-            errors = (
-                scores.sampled[ERROR] - np.linalg.solve(refit.r, refit.effects) @ scores.sampled[refit.kept]
-            )
-        errors = np.clip(errors[even] / scores.unit, -CLIP, CLIP)
-        arrangement = Arrangement(scores.sample.frame[even], config.order)
-        outcomes = ((scores.sampled[FITTED] + scores.sampled[ERROR]) / scores.sampled[CONSTANT])[even]
-        steps = np.diff(outcomes)[has_earlier(arrangement.runs, 1)[1:]]
-        in_sequence = bool(config.order) or 0.1 < int((steps > 0).sum()) / max(len(steps), 1) < 0.9
-        found = arrangement.measure(errors, in_sequence), arrangement.measure(np.abs(errors), in_sequence)
-        if not stored:
-            return found
-        return found[0].at_least(stored.reference.of_errors), found[1].at_least(stored.reference.of_sizes)
+        return of_errors(self.model, self.config, self.scores)
 
     @cached_property
     def design_effect(self) -> float:
         return self._dependence[0].design_effect(self.scores.timeline.layout)
+
+    @cached_property
+    def _effects(self) -> Floats:
+        """The design effect of each nested effect: of the bias, then of the slopes."""
+        slopes = self.design_effect
+        if slopes > _SLIGHT:
+            slopes = (
+                self._dependence[0]
+                .times(of_design(self.config, self.scores))
+                .design_effect(self.scores.timeline.layout)
+            )
+        return np.array([self.design_effect, *[slopes] * (len(self.scores.meat) - 1)])
 
     @cached_property
     def _df(self) -> float:
@@ -143,7 +137,8 @@ class Accuracy:
         """A sandwich, never below the reference: few or skewed errors can make a sandwich far too small."""
         values, vectors = np.linalg.eigh(self.scores.meat[places, places])
         own = (vectors * np.maximum(values, 1)) @ vectors.T
-        return np.asarray(own * self.design_effect + self._shared_doubt[places, places])
+        scale = np.sqrt(self._effects[places])
+        return np.asarray(own * np.outer(scale, scale) + self._shared_doubt[places, places])
 
     def _systematic(self, places: slice) -> Test:
         moments, unit = self.scores.moments, self.scores.unit
@@ -226,6 +221,11 @@ class Accuracy:
         """How many times wider normal intervals must be for their coverage to come back to 95%."""
         return float(normal_quantile(0.975) / normal_quantile(0.5 + max(self.scores.coverage, 0.02) / 2))
 
+    def _segment_effect(self, rows: int) -> float:
+        whole = self.scores.timeline.layout
+        groups = None if whole.group_mates is None else min(whole.group_mates, rows - 1)
+        return self._dependence[0].design_effect(Layout(rows, groups, min(whole.time_mates, rows - 1)))
+
     @cached_property
     def segments(self) -> list[Segment]:
         found, unit = [], self.scores.unit
@@ -235,7 +235,7 @@ class Accuracy:
                 rows, weight = int(of.rows[at]), float(of.weight[at])
                 effect = float(of.total[at]) / math.sqrt(weight)
                 own = max((float(of.squares[at]) - effect**2) / max(rows - 1, 1), 1)
-                error = math.sqrt(own * min(self.design_effect, rows) + of.doubt[at])
+                error = math.sqrt(own * self._segment_effect(rows) + of.doubt[at])
                 p = (
                     float(t_two_sided(effect / error, min(rows + 3, self._df)))
                     if rows >= LEAST_IN_SEGMENT
@@ -258,4 +258,4 @@ class Accuracy:
 
     @cached_property
     def moves(self) -> list[Move]:
-        return moves_in(self.model, self.scores, self.design_effect)
+        return moves_in(self.model, self.scores, self.design_effect, float(self._effects[-1]))

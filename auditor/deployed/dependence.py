@@ -1,6 +1,7 @@
 """How far rows repeat one another's evidence: along `order`, within `group`, and at one time."""
 
 import math
+import operator
 from dataclasses import astuple, dataclass
 from functools import cached_property
 
@@ -43,6 +44,10 @@ class Dependence:
         together = layout.time_mates + 1
         shared = together * _persistence(self.between_times, layout.n / together) - 1
         return min(own + self.same_time * shared, float(layout.n))
+
+    def times(self, other: "Dependence") -> "Dependence":
+        """Of the product of two independent series, as of an error and a predictor in a slope."""
+        return Dependence(*map(operator.mul, astuple(self), astuple(other)))
 
     def at_least(self, other: "Dependence") -> "Dependence":
         return Dependence(*map(max, astuple(self), astuple(other)))

@@ -126,36 +126,38 @@ def _reference(case: Case, arrangement: Arrangement) -> Reference:
     sizes = np.abs(clipped)
     typical = float(np.average(sizes, weights=mass))
     even, in_sequence = specimen.sample.typical, not specimen.sorted_by_response
+    # A trend, break or curve in these errors is a fault. Left in, it would excuse a later one as chance.
+    noise = (
+        np.clip(case.working.regression.residuals, -CLIP, CLIP) if case.working.regression.terms else clipped
+    )
     return Reference(
         error,
         typical,
         math.sqrt(np.average((sizes - typical) ** 2, weights=mass)) / typical,
         tuple(float(mass @ (np.abs(scores) > rung)) for rung in RUNGS),
-        arrangement.measure(clipped[even], in_sequence),
-        arrangement.measure(sizes[even], in_sequence),
+        arrangement.measure(noise[even], in_sequence),
+        arrangement.measure(np.abs(noise[even]), in_sequence),
     )
 
 
 def _variable(case: Case, predictor: Measure | Grouping, arrangement: Arrangement) -> Variable:
     assert predictor.node
     name, expression, even = predictor.name, predictor.node.text, case.specimen.sample.typical
-    in_sequence = not case.specimen.sorted_by_response
+    in_sequence = bool(case.config.order)  # files are often sorted by their predictors
     if isinstance(predictor, Grouping):
         counts, codes = case.rows.levels[predictor.node], predictor.codes[even]
         levels = case.fit.encoding.factors[predictor.node].levels
-        is_sort_key = not case.config.order and np.count_nonzero(np.diff(codes)) < len(levels)
-        dependence = arrangement.measure(as_series(codes, True), in_sequence and not is_sort_key)
+        dependence = arrangement.measure(as_series(codes, True), in_sequence)
         return Variable(name, expression, tuple(counts[level] / case.rows.n for level in levels), dependence)
     values = predictor.values[even]
     edges = _edges(predictor, values)
     bins = bins_of(values, edges)
     steps = np.diff(values)[has_earlier(arrangement.runs, 1)[1:]]
-    is_sort_key = not case.config.order and (steps.min(initial=0) == 0 or steps.max(initial=0) == 0)
     return Variable(
         name,
         expression,
         tuple((np.bincount(bins, minlength=len(edges) + 1) / len(bins)).tolist()),
-        arrangement.measure(as_series(bins, False), in_sequence and not is_sort_key),
+        arrangement.measure(as_series(bins, False), in_sequence),
         edges,
         float(predictor.values.min()),
         float(predictor.values.max()),

@@ -9,7 +9,7 @@ from auditor.plots import Bars, Line, Plot, Points, Rule, Tone
 from auditor.results import CellKind, Table
 from auditor.wording import number
 
-MOST_BARS, MOST_LEVELS, MOST_LISTED = 15, 12, 100
+MOST_BARS, MOST_LEVELS, MOST_LISTED = 15, 6, 100
 
 
 def index_plot(shifts: list[Shift], flagged: list[Shift], limit: float) -> Plot:
@@ -36,28 +36,20 @@ def level_names(shift: Shift, encoding: Encoding) -> tuple[str, ...]:
 
 def shares_plot(shift: Shift, encoding: Encoding) -> Plot:
     variable, names = shift.variable, level_names(shift, encoding)
-    before = np.array(variable.shares)
-    shown = np.sort(np.argsort(-np.abs(shift.shares - before), kind="stable")[:MOST_LEVELS])
-    x, marks = np.arange(len(shown), dtype=float), (Points,) if variable.edges is None else (Line, Points)
-    sets: tuple[tuple[str, Tone, np.ndarray], ...] = (
-        ("Training", "data", before),
-        ("New rows", "model", shift.shares),
-    )
-    return Plot(
+    title, before, now = (
         f"{variable.name}, in training and now",
-        "The share of rows " + ("at each level." if variable.edges is None else "in each band of values."),
-        variable.name,
-        "Percent of rows",
-        (
-            Rule("y", 0),
-            *(
-                mark(x, 100 * shares[shown], tone, legend=name * (mark is Points))
-                for name, tone, shares in sets
-                for mark in marks
-            ),
-        ),
-        x_names=tuple(names[at] for at in shown),
+        100 * np.array(variable.shares),
+        100 * shift.shares,
     )
+    if variable.edges is None:
+        shown = np.sort(np.argsort(-np.abs(now - before), kind="stable")[:MOST_LEVELS])
+        labels = tuple(f"{names[at]}, {when}" for at in shown for when in ("training", "now"))
+        bars = Bars(labels, np.column_stack([before, now])[shown].ravel(), ("data", "model") * len(shown))
+        return Plot(title, "The share of rows at each level.", "Percent of rows", "", (bars,))
+    x = np.arange(len(names), dtype=float)
+    layers = Line(x, before, "guide", "Training"), Line(x, now, legend="New rows"), Points(x, now, "model")
+    caption = "The share of rows in each band of the training values. Without drift the lines stay close."
+    return Plot(title, caption, variable.name, "Percent of rows", (Rule("y", 0), *layers), x_names=names)
 
 
 def shift_table(shifts: list[Shift], encoding: Encoding) -> Table:

@@ -134,7 +134,7 @@ def measure_drift(new: NewData) -> Drift:
     assert stored
     profile, n, layout = stored.profile, design.n, timeline_of(design, config).layout
     # Dependence along a key that training did not have can only be measured on the new rows.
-    alike = config.order in (None, stored.order) and config.group in (None, stored.group)
+    alike = stored.is_arranged_as(config)
     work = _Pass(new.model, profile, None if alike else Sampler(n, BINS))
     sums, unseen_rows, outside_rows, draw = design.scan(work.partial, work.merge)
     effects = [

@@ -58,6 +58,10 @@ class GivenModel:
             encoding.to_dict() | {"kinds": kinds},
         )
 
+    def is_arranged_as(self, config: Config) -> bool:
+        """Whether training had each of the config's `order` and `group`."""
+        return config.order in (None, self.order) and config.group in (None, self.group)
+
     def to_dict(self) -> dict[str, Any]:
         origin = "fitted" if isinstance(self, StoredModel) else "typed"
         return {"format": FORMAT, "schema_version": VERSION, "origin": origin, **vars(self)}

@@ -23,7 +23,7 @@ _NEED_ORDER = ("stability", "stationarity")
 _OF_TRAINING = {
     "leverage": "New rows cannot pull on coefficients that are frozen.",
     "collinearity": "Overlap among predictors is judged where the model is fitted.",
-    "normality": "On new rows, `performance` measures the intervals' coverage directly.",
+    "normality": "On new rows, the coverage of the intervals is measured directly.",
     "specification": "How the model is set up is judged where it is fitted.",
     "stationarity": "A spurious fit is judged where the model is fitted.",
 }
@@ -56,7 +56,7 @@ def _of_training(name: str, new: NewData) -> Check:
             applicable=name != "normality",
         )
     status = stored.findings.get(name, "skipped")
-    then = f" When it was fitted, this check gave '{status}'." if status else ""
+    then = f" When it was fitted, this check gave '{status}'." if status not in (None, "skipped") else ""
     return Check(name, "skipped", _OF_TRAINING[name] + then, applicable=status not in ("pass", "note", None))
 
 

@@ -118,3 +118,10 @@ def test_parts_and_engine_change_no_result(rows, model, tmp_path, monkeypatch):
     options = {"dashboard_address": None, "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"}}
     with LocalCluster(n_workers=1, threads_per_worker=1, host="127.0.0.1", **options) as cluster:
         assert figures(engine={"dask": cluster.scheduler_address})[::2] == (words, close)
+
+
+def test_a_drift_within_training_does_not_excuse_the_holdout(rows):
+    check = back_test(rows().assign(y=lambda d: d.y + d.t / 50), {"last": 0.2}, order="t").checks[
+        "performance"
+    ]
+    assert check.status == "fail" and "too low" in check.summary

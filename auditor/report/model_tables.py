@@ -1,6 +1,8 @@
 """The model's own figures, as tables."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Callable, Sequence
+from functools import partial
 
 from auditor.report.cells import cell_text
 from auditor.results import Cell, CellKind, ModelSummary, Prediction, Table
@@ -62,18 +64,11 @@ def coefficient_table(model: ModelSummary, most: int) -> Table:
         ("t", "number"),
         ("p", "p"),
     )
-    rows = tuple(
-        (
-            c.name,
-            "aliased" if c.name in model.aliased else number(c.estimate, _digits(c.estimate, c.se)),
-            c.se,
-            _interval(c.ci_low, c.ci_high),
-            c.t,
-            c.p,
-        )
-        for c in coefficients
-    )
-    return Table("Coefficients", columns, rows, " ".join(notes))
+    rows = []
+    for c in coefficients:
+        estimate, interval = _rounded(c.estimate, (c.ci_low, c.ci_high))
+        rows.append((c.name, "aliased" if c.name in model.aliased else estimate, c.se, interval, c.t, c.p))
+    return Table("Coefficients", columns, tuple(rows), " ".join(notes))
 
 
 def term_table(model: ModelSummary, most: int) -> Table:
@@ -85,7 +80,7 @@ def term_table(model: ModelSummary, most: int) -> Table:
         "Tests of whole terms",
         (("Term", "code"), ("df", "count"), ("F", "number"), ("p", "p")),
         tuple((term.name, term.df, term.f, term.p) for term in terms),
-        "One test covers all the columns of a factor, polynomial or spline. Any other term has its t test above.",
+        "One test covers all the columns of a factor, polynomial or spline.",
     )
 
 
@@ -100,14 +95,12 @@ def prediction_table(predictions: Sequence[Prediction], response: str, most: int
     rows: list[tuple[Cell, ...]] = []
     for p in shown:
         figures = (p.back_transformed or {}) if undone else vars(p)
-        fit, low, high = figures.get("fit"), figures.get("ci_low"), figures.get("ci_high")
+        intervals = [(figures.get(f"{kind}_low"), figures.get(f"{kind}_high")) for kind in ("ci", "pi")]
         rows.append(
             (
                 p.row if p.id is None else p.id,
                 *map(p.inputs.get, inputs),
-                number(fit, _digits(fit, None if low is None or high is None else (high - low) / 4)),
-                _interval(low, high),
-                _interval(figures.get("pi_low"), figures.get("pi_high")),
+                *_rounded(figures.get("fit"), *intervals),
                 p.note or ("Extrapolation" if p.extrapolation else ""),
             )
         )
@@ -126,15 +119,20 @@ def flagged_table(table: Table) -> Table:
     return Table("", columns, tuple(tuple(row[i] for i in kept) for row in table.rows), note)
 
 
-def _digits(value: float | None, error: float | None) -> int:
-    """Three significant digits, or as many as it takes to reach the second digit of the error."""
-    if not value or not error:
-        return 3
-    return next((digits for digits in range(3, 8) if abs(value) < abs(error) * 10 ** (digits - 1.5)), 8)
+def _rounded(estimate: float | None, *intervals: tuple[float | None, float | None]) -> list[str]:
+    """An estimate and its intervals, all to the decimal place that the first interval calls for."""
+    low, high = intervals[0]
+    show: Callable[[float | None], str] = number
+    if low is not None and high is not None and 0 < high - low < math.inf:
+        size = math.floor(math.log10(max(abs(low), abs(high))))
+        decimals = max(1 - math.floor(math.log10((high - low) / 4)), 2 - size)
+        # An exact fit has an interval of rounding error, whose digits mean nothing.
+        show = partial(_to_place, decimals=min(decimals, 7 - size), size=size)
+    spans = ["–" if None in ends else " to ".join(map(show, ends)) for ends in intervals]
+    return [show(estimate), *spans]
 
 
-def _interval(low: float | None, high: float | None) -> str | None:
-    if low is None or high is None:
-        return None
-    digits = _digits(max(abs(low), abs(high)), (high - low) / 4)
-    return f"{number(low, digits)} to {number(high, digits)}"
+def _to_place(value: float | None, decimals: int, size: int) -> str:
+    if value is None or not -4 <= size < 9:
+        return number(value, decimals + size + 1)
+    return f"{value:z,.{max(decimals, 0)}f}".replace("-", "−")

@@ -77,7 +77,7 @@ class Page:
             for plot in check.plots:
                 if (plot.x_label, plot.y_label) == (after.x_label, after.y_label):
                     title = f"Before the change: {plot.title[:1].lower()}{plot.title[1:]}"
-                    return replace(plot, title=title, caption=""), after
+                    return replace(plot, title=title, caption="The two plots have their own scales."), after
         return remedy.plots
 
     def coefficient_grids(self) -> list[Grid]:

@@ -5,11 +5,13 @@ from typing import NamedTuple
 
 from markupsafe import Markup, escape
 
+from auditor.checks.catalog import NAMES
 from auditor.config.schema import Config
 from auditor.report.text import printable
 
-# Only a config key or a command counts as code, so that the backticks of a user's formula stay as typed.
-_CODE = re.compile(rf"`((?:{'|'.join(Config.model_fields)}|audit)(?:[.:] ?[\w.]+| explain \w+| compare)?)`")
+# Only our own names count as code, so that the backticks of a user's formula stay as typed.
+_OURS = "|".join([*Config.model_fields, *NAMES, "audit"])
+_CODE = re.compile(rf"`((?:{_OURS})(?:[.:] ?[\w.]+| explain \w+| compare)?)`")
 _SHORT_PARAGRAPH = 160
 
 

@@ -5,8 +5,11 @@ import gc
 import io
 import pickle
 import sys
+import threading
 from functools import cache
 from typing import Any
+
+_ONE_AT_A_TIME = threading.Lock()  # the fonts are shared, and Pango is not safe across threads
 
 
 class Unfetchable(Exception):
@@ -27,7 +30,10 @@ def typeset(html: str) -> bytes:
     weasyprint, fonts = load()
     fetcher = weasyprint.urls.URLFetcher(allowed_protocols={"data"}, fail_on_errors=True)
     try:
-        return bytes(weasyprint.HTML(string=html, url_fetcher=fetcher).write_pdf(font_config=fonts))
+        with _ONE_AT_A_TIME:
+            # Tags carry the reading order and the figures' alt text.
+            document = weasyprint.HTML(string=html, url_fetcher=fetcher)
+            return bytes(document.write_pdf(font_config=fonts, pdf_tags=True))
     except weasyprint.urls.FatalURLFetchingError as error:
         raise Unfetchable(str(error)) from error
 

@@ -97,7 +97,7 @@ def test_provenance_accounts_for_the_rows(page):
 def test_coefficients_and_predictions_show_without_any_section():
     model = words(chapter(page_of(replace(audit_of(), sections=())), "model"))
     assert "advertising 0.500 0.100 0.300 to 0.700 5.00 0.001" in model
-    assert "24.47 23.97 to 24.96 14.8 to 34.1" in model
+    assert "24.47 23.97 to 24.96 14.81 to 34.12" in model
 
 
 def test_a_huge_audit_is_cut_short_and_says_where_the_rest_is():

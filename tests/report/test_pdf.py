@@ -61,6 +61,19 @@ def test_every_later_page_has_the_title_and_its_number(pages):
         assert "Model of advertising" in text and f"Page {number} of {len(pages)}" in text
 
 
+def test_every_figure_has_alt_text(document, pages):
+    def alts(element):
+        element = element.get_object()
+        if isinstance(element, dict):
+            yield from [element["/Alt"]] if "/Alt" in element else []
+            for child in element.get("/K", []):
+                yield from alts(child)
+
+    found = list(alts(PdfReader(io.BytesIO(document)).root_object["/StructTreeRoot"]))
+    assert len(found) == len(re.findall(r"Figure \d+\.", " ".join(pages)))
+    assert found[0].startswith("Residuals by advertising. Residual against advertising. Labelled:")
+
+
 def test_paper_is_a4_unless_letter_is_asked_for(document):
     letter = PdfReader(io.BytesIO(render_pdf(audit_of(HOSTILE), ReportOptions(paper="Letter"), Path())))
     assert [round(side) for side in PdfReader(io.BytesIO(document)).pages[0].mediabox[2:]] == [595, 842]

@@ -13,9 +13,10 @@ from auditor.report.csv import render_csv
 from auditor.report.grids import grids
 from auditor.report.junit import render_junit, render_junit_error
 from auditor.report.markdown import render_markdown, render_markdown_error
+from auditor.report.model_tables import coefficient_table
 from auditor.report.outline import config_lines
 from auditor.report.terminal import printable, render_section, render_summary
-from auditor.results import Gate, Section, Table
+from auditor.results import Coefficient, Gate, Section, Table
 from tests.report.records import HOSTILE, audit_of
 
 
@@ -143,3 +144,20 @@ def test_a_table_too_wide_for_the_page_is_split_and_loses_no_column():
     parts = grids(table, 10)
     assert len(parts) > 1 and all(part.columns[0].name == "Row" for part in parts)
     assert [column.name for part in parts for column in part.columns[1:]] == names
+
+
+@pytest.mark.parametrize(
+    ("estimate", "se", "shown"),
+    [
+        (-0.157845, 0.006446, ("−0.1578", "−0.1707 to −0.1450")),
+        (-0.0001, 0.0537, ("0.000", "−0.107 to 0.107")),
+        (1234567.8, 4321.0, ("1,234,568", "1,225,926 to 1,243,210")),
+        (3e-9, 1e-9, ("3.00e−9", "1.00e−9 to 5.00e−9")),
+        (2.0, 1e-15, ("2.0000000", "2.0000000 to 2.0000000")),
+        (2.0, 0.0, ("2.00", "2.00 to 2.00")),
+    ],
+)
+def test_an_estimate_and_its_interval_share_their_last_digit(estimate, se, shown):
+    coefficient = Coefficient("x", estimate, se, 1.0, 0.5, estimate - 2 * se, estimate + 2 * se)
+    [row] = coefficient_table(replace(audit_of().model, coefficients=(coefficient,)), 10).rows
+    assert (row[1], row[3]) == shown

@@ -25,9 +25,9 @@ class Callouts:
     def keep_clear(self, x: float, y: float) -> None:
         self._taken.append(Box(x - 4, y - 4, x + 4, y + 4))
 
-    def name_point(self, x: float, y: float, text: str) -> bool:
-        """Whether there was room. A label that has to stand apart gets a leader line."""
-        text = fitted(text, 110)
+    def name_point(self, x: float, y: float, text: str, room: float) -> bool:
+        """Whether it found a place. A label that has to stand apart gets a leader line."""
+        text = fitted(text, room)
         half = text_width(text) / 2 + 1
         choices = []
         for distance in _DISTANCES:

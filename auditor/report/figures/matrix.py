@@ -20,7 +20,7 @@ def draw_matrix(layer: Correlations, width: float) -> Drawing:
     top = draw_legend(drawing, (Key(_text(r, 1), "area", _pen(r)) for r in (-1, -0.6, 0, 0.6, 1))) + 2
 
     widest = min(max(map(text_width, names), default=0), 0.36 * width)
-    numbered = widest + 4 > min((width - widest - 8) / count, 64)
+    numbered = min(widest + 4, 50) > (width - widest - 8) / count
     left = widest + (24 if numbered else 8)
     across, down = min((width - left) / count, 64), max(14, min(34, 165 / count))
 
@@ -33,8 +33,14 @@ def draw_matrix(layer: Correlations, width: float) -> Drawing:
         drawing.write(widest + 2, y + down / 2, text, "end", "ink")
         drawing.write(left - 4, y + down / 2, key, "end")
         foot = top + count * down + 8
-        write_centred(drawing, left + (row + 0.5) * across, foot, key or text, "muted" if key else "ink")
-        drawing.write(left + (row + 0.5) * across, y + down / 2, "1" if across >= 31 else "", "middle")
+        write_centred(
+            drawing,
+            left + (row + 0.5) * across,
+            foot,
+            key or fitted(name, across - 4),
+            "muted" if key else "ink",
+        )
+        drawing.write(left + (row + 0.5) * across, y + down / 2, "" if numbered else "1", "middle")
         for column in range(row):
             if math.isnan(r := float(layer.matrix[row, column])):
                 continue

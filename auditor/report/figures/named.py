@@ -43,6 +43,8 @@ def draw_named(plot: Plot, width: float) -> Drawing:
     x = _scale(plot, bars, intervals, rules, shown).between(area.left, area.right - room)
     ticks = x.ticks_across()
     if not stacked:
+        stripes = [Box(0, y - pitch / 2, area.right, y + pitch / 2) for y in middles[1::2] if intervals]
+        drawing.add("".join(box.path for box in stripes), Pen("wash"))
         drawing.add("".join(segment(x.at(at), top, x.at(at), area.bottom) for at, _ in ticks), pens.GRID)
     _draw_rules(drawing, rules, x, area, middles if stacked else None)
     for name, y in zip(names, middles, strict=True):

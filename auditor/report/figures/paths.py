@@ -59,6 +59,13 @@ def visible_runs(x: Floats, y: Floats, area: Box) -> list[tuple[Floats, Floats]]
     return runs
 
 
+def trace(x: Floats, y: Floats) -> Floats:
+    """Evenly spaced spots along a line, as a row of x and a row of y."""
+    travelled = np.r_[0, np.hypot(np.diff(x), np.diff(y)).cumsum()]
+    stops = np.linspace(0, travelled[-1], 120)
+    return np.array([np.interp(stops, travelled, x), np.interp(stops, travelled, y)])
+
+
 def ribbon(x: Floats, low: Floats, high: Floats) -> str:
     x, low, high = finite(x, low, high)
     if len(x) < 2:

@@ -106,6 +106,7 @@ class _Marks:
         self.plot, self.drawing, self.area, self.x, self.y = plot, drawing, area, x, y
         self.points = [layer for layer in plot.layers if isinstance(layer, Points)]
         self.tags: list[tuple[Floats, Floats, str, str]] = []
+        self.traces: list[Floats] = []  # spots along the lines, for labels to avoid
 
     def draw(self) -> list[str]:
         """Draw every layer, and return the labels of points that found room."""
@@ -173,6 +174,8 @@ class _Marks:
         if pen.width > 1 and any(isinstance(layer, Density) for layer in self.plot.layers):
             self.drawing.add(path, Pen("paper", pen.width + 2, 0.8))
         self.drawing.add(path, pen)
+        if pen.width > 1:
+            self.traces += [paths.trace(x, y) for x, y in runs]
         if runs:
             x, y = max(runs, key=lambda run: len(run[0]))
             spots = np.linspace(len(x) - 1, 0, 7).astype(int)
@@ -181,7 +184,7 @@ class _Marks:
     def _call_out(self) -> list[str]:
         # Hiding a flagged row counts as hiding many others.
         spots = [np.repeat(self._spots(points), 25 if _is_flag(points) else 1, 1) for points in self.points]
-        cloud = np.hstack([np.empty((2, 0)), *spots])
+        cloud = np.hstack([np.empty((2, 0)), *spots, *self.traces])
         callouts = Callouts(self.area._replace(top=self.area.top - 5, right=self.drawing.width), *cloud)
         wanted = [
             (x, y, text)
@@ -191,7 +194,8 @@ class _Marks:
         ][:_MOST_CALLOUTS]
         for x, y, _ in wanted:
             callouts.keep_clear(x, y)
-        named = [text for x, y, text in wanted if callouts.name_point(x, y, text)]
+        room = 170 if len(wanted) <= 2 else 110
+        named = [text for x, y, text in wanted if callouts.name_point(x, y, text, room)]
         for across, down, text, colour in self.tags:
             if text:
                 callouts.tag_line(across, down, text, colour)

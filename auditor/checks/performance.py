@@ -88,7 +88,7 @@ def _faults(accuracy: Accuracy, limit: Limits) -> Iterator[Fault]:
     if tail := accuracy.tails:
         # The first rung is where intervals end, so there the harm is also their lost coverage.
         ratio = max(accuracy.ratio, accuracy.widening * (tail.beyond == RUNGS[0])) / accuracy.expected_ratio
-        clause = f"misses {counted(tail.rows, 'row')} by over {tail.beyond:,.0f} times its reference error"
+        clause = f"misses {counted(tail.rows, 'row')} by over {tail.beyond:,.0f} times the expected error"
         yield from real("tails", Test(tail.p, ratio), clause)
     # The tests above allow for uncertain coefficients, but past some point that is a fault of its own.
     bound = limit["fail"] if accuracy.overfitting >= limit["fail"] else limit["warn_uncertain"]
@@ -133,12 +133,14 @@ def _telling(faults: list[Fault], accuracy: Accuracy) -> list[Fault]:
     scatter = (scores.moments.refit_error or scores.moments.rmse) / scores.unit
     systematic = by_kind.keys() & {"bias", "calibration", "refit", "segments"}
     uneven = any(abs(s.bias) > 1.5 * overall and s.p < 1e-3 for s in accuracy.segments)
-    wild = bool(accuracy.tails and accuracy.tails.beyond >= 5 and accuracy.tails.rows < 0.1 * accuracy.n)
+    wild = "tails" in by_kind and accuracy.wild_share > 0
+    if wild and accuracy.wild_share > 0.8:
+        return [by_kind["tails"]]
     redundant = {
         "refit": bool(refit and not refit.variables and by_kind.keys() & {"bias", "calibration"}),
         "calibration": bool(refit and refit.variables),
         "segments": bool(bias and not uneven),
-        "error": bool(systematic) and (scatter < 1.15 or scores.moments.refit_error is None),
+        "error": bool(systematic) and (scatter < 1.15 or uneven or scores.moments.refit_error is None),
         "tails": bool(systematic or "error" in by_kind) and not wild,
     }
     return [fault for fault in faults if not redundant.get(fault.kind)][:3]

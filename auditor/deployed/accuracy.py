@@ -217,6 +217,14 @@ class Accuracy:
         return min(found)
 
     @property
+    def wild_share(self) -> float:
+        """Of the squared error, in a few rows that are far out. One such row can bend every other measure."""
+        tail, squares = self.tails, self.scores.sampled[ERROR] ** 2
+        if not tail or tail.beyond < 5 or tail.rows > max(0.1 * self.n, 1):
+            return 0.0
+        return float(np.sort(squares)[-tail.rows :].sum()) / self.n / self.scores.moments.rmse**2
+
+    @property
     def widening(self) -> float:
         """How many times wider normal intervals must be for their coverage to come back to 95%."""
         return float(normal_quantile(0.975) / normal_quantile(0.5 + max(self.scores.coverage, 0.02) / 2))

@@ -89,6 +89,8 @@ class Arrangement:
 
     def measure(self, values: Floats, in_sequence: bool = True) -> Dependence:
         """Pooled over the series in `values`. `in_sequence` is false where the rows' order is only a sort."""
+        if not in_sequence and self.groups is None and self.times is None:
+            return Dependence()
         values = _standardised(np.atleast_2d(values))
         if not values.any():
             return Dependence()

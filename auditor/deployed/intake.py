@@ -18,7 +18,7 @@ from auditor.design.design import Design, design_of
 from auditor.design.encoding import Encoding
 from auditor.design.expressions import Scope
 from auditor.design.formula import sides
-from auditor.design.functions import columns_of
+from auditor.design.functions import columns_of, inputs_of
 from auditor.design.rows import NoRowsLeft, Reason, Rows, Source, describe_left_out, open_source, select_rows
 from auditor.design.sequence import shifts_in, with_shifts
 from auditor.design.spec import Spec, read_spec, request_for
@@ -46,7 +46,8 @@ class NewData:
     def why_unscored(self) -> str:
         response = self.model.encoding.formula.response
         reasons = [item for item in self.left_out if item.count and item.column]
-        if all(item.column in columns_of(response) for item in reasons):
+        outcomes = {node.label for node in inputs_of(response)}
+        if all(item.column in outcomes for item in reasons):
             return f"There are no outcomes yet: {response.label} is absent or empty."
         return f"No row can be scored. {describe_left_out(self.left_out)}"
 

@@ -171,7 +171,7 @@ def _edges(measure: Measure, values: Floats) -> tuple[float, ...]:
     if measure.distinct <= BINS:
         found = np.unique(values)
         return tuple(((found[1:] + found[:-1]) / 2).tolist())
-    inside = np.unique(np.quantile(values, np.arange(1, BINS) / BINS))
+    inside = np.unique(np.quantile(measure.typical, np.arange(1, BINS) / BINS))
     top = values.max()
     return tuple(np.where(inside < top, inside, values[values < top].max(initial=-np.inf)).tolist())
 

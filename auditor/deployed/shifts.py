@@ -22,10 +22,11 @@ from auditor.design.syntax import parse
 from auditor.diagnosis.sample import Draw, Sampler
 from auditor.stats.tails import t_bound
 
-NEAR, FAR = 0.05, 0.25  # beyond the training range, as a share of its width
+NEAR, FAR, ABSURD = 0.05, 0.25, 20.0  # beyond the training range, as a share of its width
 JOINT_MARGIN = 1.5  # times the largest leverage in training
 MOST_ROWS = 100
 _LEAST_ASTRAY = 3
+_FIGURES = 4  # sums that follow a predictor's counts
 
 
 class Share(NamedTuple):
@@ -44,7 +45,7 @@ class Shift:
     p: float
     mean: float
     outside: Share
-    astray: bool  # most rows are far outside, which no chance among groups or times explains
+    astray: bool  # most rows are far outside, or some absurdly far, beyond what chance explains
 
     @property
     def columns(self) -> tuple[str, ...]:
@@ -92,10 +93,10 @@ class _Pass:
         outside, unseen = np.zeros(len(frame), bool), np.zeros(len(frame), bool)
         sums: list[Floats] = []
         for variable, values, codes in self.coded(frame):
-            figures = [0.0, 0.0, 0.0]
+            figures = [0.0] * _FIGURES
             if values is not None:
-                near, far = (_beyond(values, variable, margin) for margin in (NEAR, FAR))
-                figures = [near.sum(), far.sum(), np.nansum(values - variable.mean)]
+                near, far, absurd = (_beyond(values, variable, margin) for margin in (NEAR, FAR, ABSURD))
+                figures = [near.sum(), far.sum(), absurd.sum(), np.nansum(values - variable.mean)]
                 outside |= near & (not variable.clock)
             sums.append(np.append(np.bincount(codes + 1, minlength=len(variable.shares) + 1)[1:], figures))
         for part in encoding.factors:
@@ -148,7 +149,7 @@ def measure_drift(new: NewData) -> Drift:
     shifts = [
         _shift(variable, totals, profile, *effect)
         for variable, totals, effect in zip(profile.variables, sums, effects, strict=False)
-        if totals[:-3].any()
+        if totals[:-_FIGURES].any()
     ]
     here, there = (max((effect[side] for effect in effects), default=1) for side in (0, 1))
     outside, joint, unseen = map(int, sums[-1])
@@ -172,7 +173,7 @@ def _with_own_effects(
 
 
 def _shift(variable: Variable, totals: Floats, profile: Profile, here: float, there: float) -> Shift:
-    counts, (near, far, moved) = totals[:-3], totals[-3:].tolist()
+    counts, (near, far, absurd, moved) = totals[:-_FIGURES], totals[-_FIGURES:].tolist()
     n, m = float(counts.sum()), profile.layout.n
     now, before, ordered = counts / n, np.array(variable.shares), variable.edges is not None
     psi = TwoSamples(now, before, n, profile.described_by, ordered).psi()
@@ -181,7 +182,7 @@ def _shift(variable: Variable, totals: Floats, profile: Profile, here: float, th
     # However slowly a predictor wanders, a model that is used mostly far from its data is extrapolating.
     clusters = m / replace(variable.dependence, neighbours=0, between_times=0).design_effect(profile.layout)
     reach = t_bound(0.005, max(clusters - 1, 2)) * math.sqrt(1 + 1 / clusters) * variable.spread
-    astray = far >= max(n / 2, _LEAST_ASTRAY) and abs(moved / n) > reach
+    astray = absurd > 0 or (far >= max(n / 2, _LEAST_ASTRAY) and abs(moved / n) > reach)
     return Shift(variable, now, psi, p, variable.mean + moved / n, outside, astray)
 
 

@@ -175,3 +175,11 @@ def test_wandering_errors_do_not_excuse_a_gross_miss(freeze, rows):
     assert performance(
         rows(60, 1).assign(y=lambda d: d.y + old.error.cumsum().mean() + 4 * fitted.model.rse), path
     ).flagged
+
+
+def test_one_placeholder_value_is_not_taken_for_a_changed_slope(model, rows):
+    checks = auditor.audit(
+        data=rows(200, 1).assign(x=lambda d: d.x.mask(d.t == 4, 999_999)), frozen=model
+    ).checks
+    assert checks["performance"].rows == (5,) and "effect" not in checks["performance"].summary
+    assert (checks["drift"].status, checks["drift"].variables) == ("note", ("x",))

@@ -14,7 +14,7 @@ from auditor.deployed.linkage import of_design, of_errors
 from auditor.deployed.model import FrozenModel
 from auditor.deployed.moves import Move, moves_in
 from auditor.deployed.profile import NORMAL_VARIATION, RUNGS
-from auditor.deployed.scores import DESIGN, FITTED, Scores, Segmentation
+from auditor.deployed.scores import DESIGN, ERROR, FITTED, Scores, Segmentation
 from auditor.stats.tails import count_tail, f_tail, normal_quantile, t_two_sided
 
 LEAST_IN_SEGMENT = 5

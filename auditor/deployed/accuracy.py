@@ -9,30 +9,23 @@ import numpy as np
 
 from auditor.arrays import Floats
 from auditor.config import Config
-from auditor.deployed.dependence import Dependence, Layout, more_often
+from auditor.deployed.dependence import Dependence, Layout
+from auditor.deployed.large_errors import Tail, least_likely_tail
 from auditor.deployed.linkage import of_design, of_errors
 from auditor.deployed.model import FrozenModel
 from auditor.deployed.moves import Move, moves_in
-from auditor.deployed.profile import NORMAL_VARIATION, RUNGS
+from auditor.deployed.profile import NORMAL_VARIATION
 from auditor.deployed.scores import DESIGN, ERROR, FITTED, Scores, Segmentation
-from auditor.stats.tails import count_tail, f_tail, normal_quantile, t_two_sided
+from auditor.stats.tails import f_tail, normal_quantile, t_two_sided
 
 LEAST_IN_SEGMENT = 5
-_VARIATION_OF_HEAVY_TAILS = 0.92  # of |error|: normal errors have 0.76, and t with 3 degrees of freedom 1.0
 _SLIGHT = 1.25  # a design effect that is not worth refining
 _GROSS, _MANY = 2, 20  # times the typical error in training, over so many rows
-_WILD = 6  # reference errors
 
 
 class Test(NamedTuple):
     p: float
     ratio: float
-
-
-class Tail(NamedTuple):
-    p: float
-    rows: int
-    beyond: float  # in reference errors
 
 
 class Segment(NamedTuple):
@@ -190,31 +183,8 @@ class Accuracy:
 
     @cached_property
     def tails(self) -> Tail | None:
-        """Are large errors commoner than in training, or a few beyond any tail that training allows?"""
-        if not (stored := self.model.stored):
-            return None
-        (here, there), m, reference = self._size_effects, stored.profile.layout.n, stored.reference
-        found = [
-            Tail(
-                len(RUNGS) * more_often(count / here, self.n / here, before / there, m / there),
-                int(count),
-                rung,
-            )
-            for rung, count, before in zip(RUNGS, self.scores.beyond.tolist(), reference.beyond, strict=True)
-        ]
-        light = reference.variation + 2 / math.sqrt(self._training_rows) < _VARIATION_OF_HEAVY_TAILS
-        df = 6 if light else 3  # of the heaviest Student's t that training leaves open
-        unmet = min(
-            (rung for rung, before in zip(RUNGS, reference.beyond, strict=True) if not before),
-            default=math.inf,
-        )
-        for count, size in enumerate(self.scores.largest.tolist(), 1):
-            if size > max(1.5 * unmet, _WILD):
-                chance = float(t_two_sided(size * math.sqrt(df / (df - 2)), df))
-                found.append(
-                    Tail(3 * count_tail(max(count / here, 1), 3 * self.n * chance), count, math.floor(size))
-                )
-        return min(found)
+        stored = self.model.stored
+        return least_likely_tail(self.scores, stored, *self._size_effects) if stored else None
 
     @property
     def wild_share(self) -> float:

@@ -126,10 +126,12 @@ def _reference(case: Case, arrangement: Arrangement) -> Reference:
     sizes = np.abs(clipped)
     typical = float(np.average(sizes, weights=mass))
     even, in_sequence = specimen.sample.typical, not specimen.sorted_by_response
-    # A trend, break or curve in these errors is a fault. Left in, it would excuse a later one as chance.
-    noise = (
-        np.clip(case.working.regression.residuals, -CLIP, CLIP) if case.working.regression.terms else clipped
-    )
+    noise = clipped
+    if changes := case.working.terms("break", "trend"):
+        # A trend or a break in these errors is a fault. Left in, it would excuse a later one as chance.
+        change = case.working.regression.contribution(changes)
+        change = change - (specimen.q @ (specimen.sample.mass * change)) @ specimen.q
+        noise = np.clip(specimen.residuals - change, -CLIP, CLIP)
     return Reference(
         error,
         typical,

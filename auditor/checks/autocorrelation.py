@@ -4,8 +4,8 @@ Correlation is looked for at lag 1, at seasonal lags (up to 14, and 24 and 52) a
 missed curve, break and stray rows are allowed for. It is judged by its size and by how far it makes a
 coefficient's standard error too small: a correlation of 0.05 in groups of 1,000 can make it six times so.
 
-Rows are taken along `order`, within `group`. Without `order` the file's order is used and serial correlation
-goes no higher than `warn`. A file sorted by the response cannot be assessed.
+Rows are taken along `order`, within `group`. Without `order` the file's order is used, at lags 1, 2, 4, 7 and
+12, and serial correlation goes no higher than `warn`. A file sorted by the response cannot be assessed.
 
 `estimator: ar1` handles it if no correlation is left after the filter. Cluster errors handle it with at least
 20 groups. HAC errors handle it if their lags reach far enough and the series is long for its persistence.
@@ -38,10 +38,11 @@ from auditor.diagnosis.case import Case
 from auditor.diagnosis.classical import Classical
 from auditor.diagnosis.correlation import correlation_in
 from auditor.diagnosis.serial_harm import implied_correlations, variance_ratios
-from auditor.diagnosis.whitening import Correlation, filtered, follows_used, group_totals
+from auditor.diagnosis.whitening import Correlation, filtered, follows_used
 from auditor.plots import Band, Line, Plot, Points, Rule, Stems
 from auditor.results import Check
 from auditor.stats.arma import arma_order
+from auditor.stats.clusters import group_totals
 from auditor.stats.serial import lagged
 from auditor.wording import listed, number, p_clause
 
@@ -155,7 +156,10 @@ def judge(case: Case, limit: Limits) -> Check:
 def _nothing_found(case: Case) -> Check:
     specimen, config = case.specimen, case.config
     if specimen.sorted_by_response:
-        reason = "The rows are sorted by the response, or nearly so, which makes neighbours alike whatever the errors do."
+        reason = (
+            "The rows are sorted by the response, or nearly so, "
+            "which makes neighbours alike whatever the errors do."
+        )
         return Check(NAME, "skipped", f"{reason} If they have a time order, set `order`.", applicable=False)
     if not has_earlier(specimen.runs, 1).any():
         return Check(NAME, "skipped", f"Every {config.group} has a single row.", applicable=False)

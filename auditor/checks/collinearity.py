@@ -76,7 +76,7 @@ def judge(case: Case, limit: Limits) -> Check:
         variables=tuple(dict.fromkeys(name for family in involved for name in family.variables)),
         statistics=statistics,
         consequences=(
-            f"The standard error of {names[0]} is {worst**0.5:.1f} times what it would be without the overlap.",
+            f"The overlap makes the standard error of {names[0]} {worst**0.5:.1f} times as large.",
             *[f"The overlap may be all that keeps {listed(hidden)} from being significant."] * bool(hidden),
             "Predictions are not harmed, so long as new data overlaps in the same way.",
         ),
@@ -107,17 +107,17 @@ def _aliasing(case: Case, overlap: Overlap) -> Check | None:
     others = [term for term in encoding.terms if sources & set(term.columns)]
     names = [encoding.names[column] for _, column in real]
     what = f"an exact combination of {listed(term.name for term in others)}" if others else "constant"
+    one = len(names) == 1
+    absorbed = f"The coefficients of {listed(term.name for term in others)} absorb its effect."
+    blamed = (*(term for term, _ in real), *others)
     return Check(
         NAME,
         "fail",
-        f"{listed(names, 3)} {'is' if len(names) == 1 else 'are each'} {what}, so no coefficient can be estimated.",
-        variables=tuple(
-            dict.fromkeys(name for term in (*(t for t, _ in real), *others) for name in term.variables)
-        ),
+        f"{listed(names, 3)} {'is' if one else 'are each'} {what}, so "
+        f"{'its coefficient' if one else 'their coefficients'} cannot be estimated.",
+        variables=tuple(dict.fromkeys(name for term in blamed for name in term.variables)),
         consequences=(
-            f"The coefficients of {listed(term.name for term in others)} absorb its effect, and cannot be read as their own."
-            if others
-            else "The data says nothing about its effect.",
+            absorbed if others else "The data says nothing about its effect.",
             "Fitted values are not harmed.",
         ),
         harms=("coefficients",),
@@ -141,7 +141,7 @@ def evidence(case: Case, classical: Classical, check: Check) -> Check:
     worst = per_column(factors[ranked[0]])
     warn = limits(NAME, THRESHOLDS, case.config)["warn"]
     if worst >= warn and check.status in ("pass", "skipped"):
-        summary = f"VIFs reach {number(worst)}, but only between terms built from the same predictors, which does no harm."
+        summary = f"VIFs reach {number(worst)}, but only among terms built from the same predictors."
         check = Check(NAME, "note", summary, statistics={**check.statistics, "by_construction": True})
     columns = ("Term", "text"), ("Columns", "count"), ("Generalized VIF", "number"), ("Per column", "number")
     rows = tuple((name, len(terms[name]), vif[name], per_column(factors[name])) for name in ranked)
@@ -174,7 +174,8 @@ def evidence(case: Case, classical: Classical, check: Check) -> Check:
             (Correlations(tuple(names[place] for place in places), overlap.correlations(places)),),
         ),
     )  # fmt: skip
-    return with_evidence(check, statistics, tables=tuple(tables), plots=plots)
+    # VIFs leave an aliased column out, so they would only seem to contradict the finding.
+    return with_evidence(check, statistics, tables=tuple(tables), plots=() if case.fit.aliased else plots)
 
 
 def _ridge(case: Case, overlap: Overlap, singular: Floats, directions: Floats) -> Table:
@@ -183,7 +184,7 @@ def _ridge(case: Case, overlap: Overlap, singular: Floats, directions: Floats) -
     effects = directions @ (overlap.standardised[:, places].T @ overlap.standardised[:, -1]) / singular
     penalties = np.geomspace(1e-8, 10, 200)
     kept = singular**2 / (singular**2 + penalties[:, None])
-    rss = max(1 - effects @ effects, 0) + ((1 - kept) ** 2) @ effects**2
+    rss = max(1 - float(effects @ effects), 0) + ((1 - kept) ** 2) @ effects**2
     best = int(np.argmin(rss / (n - 1 - kept.sum(axis=1)) ** 2))
     ridge, plain = (
         (share * effects / singular) @ directions * overlap.to_units[places] for share in (kept[best], 1.0)

@@ -23,7 +23,9 @@ def cloud(specimen: Specimen, x: Floats, y: Floats) -> Layer:
         low, width = values.min(), (np.ptp(values) or 1.0) / count
         cells = cells * count + np.minimum((values - low) / width, count - 1).astype(np.intp)
         edges.append(low + width * np.arange(count + 1))
-    return Density(edges[0], edges[1], np.bincount(cells, specimen.sample.mass, 64 * 40).reshape(64, 40))
+    return Density(
+        edges[0], edges[1], np.bincount(cells, specimen.sample.mass, 64 * 40).reshape(64, 40) * 1.0
+    )
 
 
 def marked(specimen: Specimen, x: Floats, y: Floats, at: Ints) -> tuple[Layer, ...]:
@@ -32,7 +34,7 @@ def marked(specimen: Specimen, x: Floats, y: Floats, at: Ints) -> tuple[Layer, .
 
 
 def held_rows(case: Case) -> Ints:
-    at = np.flatnonzero(case.working.held)
+    at = np.flatnonzero(case.working.strays)
     return at[np.argsort(-np.abs(case.working.surprises[at]), kind="stable")]
 
 
@@ -61,7 +63,7 @@ def smoother(x: Floats, y: Floats) -> tuple[Layer, ...]:
     knots = sorted({knot for knot in np.quantile(x, shares).tolist() if ends[0] < knot < ends[1]})[
         : distinct - 2
     ]
-    grid = np.linspace(*ends, 60) if distinct > 8 else np.unique(x)
+    grid = np.linspace(ends[0], ends[1], 60) if distinct > 8 else np.unique(x)
     basis = np.vstack([np.ones(len(x) + len(grid)), natural_spline(np.append(x, grid), knots, ends)])
     root = scaled_inverse_root(basis[:, : len(x)] @ basis[:, : len(x)].T)
     on_rows, on_grid = np.hsplit(root @ basis, [len(x)])

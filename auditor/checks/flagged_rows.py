@@ -15,7 +15,11 @@ from auditor.results import Cell, CellKind, Check, Table
 def flagged_rows(case: Case, checks: Mapping[str, Check]) -> Table:
     specimen, config = case.specimen, case.config
     named = {name: set(check.rows) for name, check in checks.items() if check.rows}
-    listed = rows_at(case, tuple(row for check in checks.values() for row in check.rows)) if named else []
+    listed = (
+        rows_at(case, tuple(row for check in checks.values() for row in check.rows))
+        if named
+        else np.zeros(0, int)
+    )
     # A check lists only its worst rows; the file has all that were found.
     more = held_rows(case).tolist() if named.keys() & {"outliers", "leverage"} else []
     at = np.array(list(dict.fromkeys([*listed, *more])), int)

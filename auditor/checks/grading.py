@@ -10,9 +10,9 @@ from auditor.arrays import Floats, Ints
 from auditor.config import Config
 from auditor.diagnosis.case import Case
 from auditor.diagnosis.row_harm import RowHarm
-from auditor.results import Check, Status, Table
+from auditor.results import CellKind, Check, Status, Table
 from auditor.stats.tails import t_bound
-from auditor.wording import listed, number, percent
+from auditor.wording import counted, listed, number, percent
 
 MOST_ROWS = 100
 FEW_ROWS = 30  # below this many residual degrees of freedom a pass says little
@@ -110,7 +110,7 @@ def changed_conclusions(case: Case, harm: RowHarm) -> list[str]:
 
 
 def material_shift(case: Case, harm: RowHarm, share: float) -> tuple[int, float]:
-    """The coefficient that moves most, among those that move by `share` of themselves, and its move in SEs."""
+    """The coefficient that moves most, of those that move by `share` of themselves, and its move in SEs."""
     places = slope_places(case)
     moves = (harm.shifts * (harm.shares >= share))[places]
     best = int(np.argmax(moves if moves.any() else harm.shifts[places]))
@@ -120,15 +120,24 @@ def material_shift(case: Case, harm: RowHarm, share: float) -> tuple[int, float]
 def without_rows(case: Case, harm: RowHarm, place: int) -> tuple[str, ...]:
     them, unit = "it" if harm.count == 1 else "them", case.specimen.unit
     before, after = harm.kept, harm.left_out
-    sentences = [
-        f"Without {them} the RSE goes from {number(before.rse * unit)} to {number(after.rse * unit)}, and "
-        f"{case.fit.names[place]} from {number(before.estimates[place])} to {number(after.estimates[place])}."
-    ]
+    was, becomes = number(before.estimates[place]), number(after.estimates[place])
+    moved = f", and {case.fit.names[place]} from {was} to {becomes}" * (was != becomes)
+    rse = f"from {number(before.rse * unit)} to {number(after.rse * unit)}"
+    sentences = [f"Without {them} the RSE goes {rse}{moved}."]
     changes = changed_conclusions(case, harm)
     sentences.append(
         f"Without {them}, {listed(changes, 4)}." if changes else "No sign or clear conclusion changes."
     )
     return tuple(sentences)
+
+
+def how_many(harm: RowHarm) -> str:
+    return f"{'About ' * (harm.count > len(harm.at))}{counted(harm.count, 'row')}"
+
+
+def check_at_source(harm: RowHarm) -> str:
+    which = "this row" if harm.count == 1 else "these rows, worst first,"
+    return f"Check {which} at the source."
 
 
 def rows_named(case: Case, at: Ints) -> str:
@@ -146,15 +155,10 @@ def row_table(case: Case, title: str, at: Ints) -> Table:
     studentized, cook = specimen.deletion
     figures = (specimen.response, specimen.fitted, studentized, specimen.leverage, cook)
     ids = [specimen.labels(at)] if case.config.id else []
-    return Table(
-        title,
-        (
-            ("Row", "row"),
-            *([(case.config.id, "text")] if case.config.id else []),  # type: ignore[list-item]
-            *(
-                (name, "number")
-                for name in ("Observed", "Fitted", "Studentized", "Leverage", "Cook's distance")
-            ),
-        ),
-        tuple(zip(row_numbers(case, at), *ids, *(values[at].tolist() for values in figures), strict=True)),
-    )
+    columns: list[tuple[str, CellKind]] = [("Row", "row")]
+    columns += [(case.config.id, "text")] if case.config.id else []
+    columns += [
+        (name, "number") for name in ("Observed", "Fitted", "Studentized", "Leverage", "Cook's distance")
+    ]
+    rows = zip(row_numbers(case, at), *ids, *(values[at].tolist() for values in figures), strict=True)
+    return Table(title, tuple(columns), tuple(rows))

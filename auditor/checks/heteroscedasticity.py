@@ -16,8 +16,11 @@ Remedies tried: HC3 standard errors, weighted least squares with estimated weigh
 response.
 """
 
+from dataclasses import replace
+
 import numpy as np
 
+from auditor.arrays import Floats
 from auditor.checks import drawing
 from auditor.checks.grading import (
     Limits,
@@ -33,7 +36,7 @@ from auditor.checks.grading import (
 from auditor.diagnosis.case import Case
 from auditor.diagnosis.classical import Classical
 from auditor.diagnosis.predictors import Grouping, Measure, Predictor
-from auditor.diagnosis.variance import Driver
+from auditor.diagnosis.variance import LEAST_DF, NARROWEST, Driver, total_effect
 from auditor.plots import Bars, Plot
 from auditor.results import Check, Use
 from auditor.stats.sampling import weighted_quantiles
@@ -74,35 +77,34 @@ def _pattern(driver: Driver) -> str:
     )
 
 
+def _times(driver: Driver, mass: Floats) -> str:
+    shares = [0, 1] if isinstance(driver.predictor, Grouping) else [0.05, 0.95]
+    ratio = float(np.exp(np.ptp(weighted_quantiles(np.sqrt(driver.signal) * driver.effect, mass, shares))))
+    return f"over {NARROWEST}" if ratio > NARROWEST else number(ratio, 2)
+
+
 def judge(case: Case, limit: Limits) -> Check:
     specimen, drivers = case.specimen, case.working.drivers
     if not specimen.predictors and not drivers:
         return Check(
             NAME, "skipped", "The model has no predictor for the spread to follow.", applicable=False
         )
+    if not drivers and specimen.n - case.fit.solution.rank < LEAST_DF:
+        return Check(NAME, "skipped", "There are too few rows to tell unequal spread from chance.")
     if not drivers:
         return passed(NAME, "The errors scatter about equally everywhere.", case)
     mass = specimen.sample.mass * ~case.working.held
-    spread = np.exp(sum(np.sqrt(driver.signal) * driver.effect for driver in drivers))
+    spread = np.exp(total_effect([replace(d, effect=np.sqrt(d.signal) * d.effect) for d in drivers]))
     narrow, wide = weighted_quantiles(spread, mass, [0.05, 0.95])
     places = slope_places(case)
     weights = specimen.influence(places) ** 2 * mass
-    ratios = np.sqrt(
-        weights @ spread**2 / np.maximum(weights.sum(axis=1), 1e-300) / (mass @ spread**2 / mass.sum())
-    )
+    true = weights @ spread**2 / np.maximum(weights.sum(axis=1), 1e-300)
+    ratios = np.sqrt(true / np.average(spread**2, weights=mass))
     ratio, worst = float(wide / narrow), float(ratios.max())
     size = max(excess(ratio, limit["warn"]), excess(worst, limit["warn_se"]))
     status = grade(size, worst >= limit["fail_se"])
-    first = drivers[0]
-    shown = (
-        ratio
-        if len(drivers) == 1
-        else float(np.exp(np.ptp(weighted_quantiles(np.asarray(first.effect), mass, [0.05, 0.95]))))
-    )
-    if isinstance(first.predictor, Grouping):
-        shown = float(np.exp(np.ptp(first.effect)))
     also = f", and also vary with {listed(d.predictor.name for d in drivers[1:])}" if drivers[1:] else ""
-    summary = f"The errors are {number(shown, 2)} times as wide {_pattern(first)}{also}"
+    summary = f"The errors are {_times(drivers[0], mass)} times as wide {_pattern(drivers[0])}{also}"
     harms: tuple[Use, ...] = ("inference", "prediction")
     if status == "note":
         summary += ", too little to matter"
@@ -112,17 +114,16 @@ def judge(case: Case, limit: Limits) -> Check:
             f"; the {handler} standard errors allow for it"
             + ", but prediction intervals do not" * bool(harms)
         )
+    consequences = [*understatement(case, places, ratios), "The coefficients themselves are not biased."]
+    one_width = "Prediction intervals have one width, so they are too narrow where the errors are wide."
+    consequences.insert(-1 if worst >= limit["warn_se"] else 0, one_width)
     return Check(
         NAME,
         status,
         f"{summary}.",
         variables=tuple(dict.fromkeys(name for driver in drivers for name in driver.predictor.columns)),
         statistics={"spread_ratio": ratio, "standard_error_ratio": worst},
-        consequences=(
-            *understatement(case, places, ratios),
-            "A prediction interval of one width is too narrow where errors are wide, and too wide elsewhere.",
-            "The coefficients themselves are not biased by this.",
-        ),
+        consequences=tuple(consequences),
         harms=harms,
         size=size,
     )

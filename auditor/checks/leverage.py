@@ -66,21 +66,19 @@ def judge(case: Case, limit: Limits) -> Check:
         or grading.material_shift(case, harm, limit["fail_share"])[1] >= 3
     )
     extreme, one = _extreme_in(case, harm.at), harm.count == 1
-    about = "" if case.specimen.sample.mass[harm.at].max() == 1 else "About "
+    s = "s" * one
     huber = ("Huber's estimator does not resist rows like these.",) * (case.config.estimator == "huber")
     return Check(
         NAME,
         "fail" if failing else "warn",
-        f"{about}{counted(harm.count, 'row')} far out in {listed((m.name for m in extreme), 3)} "
-        f"{'departs' if one else 'depart'} from the rest and {'pulls' if one else 'pull'} the fit "
-        f"({grading.rows_named(case, harm.at)}).",
+        f"{grading.how_many(harm)} far out in {listed((m.name for m in extreme), 3)} depart{s} from the rest "
+        f"and pull{s} the fit ({grading.rows_named(case, harm.at)}).",
         variables=tuple(dict.fromkeys(name for measure in extreme for name in measure.columns)),
         rows=grading.row_numbers(case, harm.at),
         statistics={"harmful_rows": harm.count, "largest_shift_in_se": shift},
         consequences=(*grading.without_rows(case, harm, place), *huber),
         advice=(
-            "Check these rows at the source, the first listed first. If they are mis-recorded, correct them. "
-            "If they are real, the model does not hold that far out.",
+            f"{grading.check_at_source(harm)} If the values are right, the model does not hold that far out.",
         ),
         harms=("coefficients", "inference", "prediction"),
         size=shift / limit["warn"],
@@ -97,31 +95,31 @@ def _lone_rows(case: Case) -> Check | None:
             gap = max(measure.values[row] - others.max(), others.min() - measure.values[row])
             indicator = measure.distinct == 2 and set(np.unique(measure.values)) == {0, 1}
             if gap > 2 * np.ptp(others) and not indicator and _decides(case, row):
-                return Check(
-                    NAME,
-                    "fail" if specimen.leverage[row] > FULL_LEVERAGE else "warn",
-                    f"The effect of {measure.name} rests on {grading.rows_named(case, np.array([row]))} alone.",
-                    variables=measure.columns,
-                    rows=grading.row_numbers(case, np.array([row])),
-                    consequences=(
-                        f"The fit passes through that row wherever it lies, and the other rows vary too little in "
-                        f"{measure.name} to confirm or refute it.",
-                    ),
-                    advice=(
-                        f"Check the row at the source, and collect more rows across the range of {measure.name}.",
-                    ),
-                    harms=("coefficients", "inference", "prediction"),
-                    size=1.0,
-                )
+                return _resting_on(case, row, measure)
     at = at[specimen.leverage[at] > FULL_LEVERAGE]
     if not len(at):
         return None
+    subject = f"{counted(len(at), 'row')} ({grading.rows_named(case, at)})"
+    summary = "fitted exactly, as the only row of a level is, and so cannot be checked."
+    summary = f"{subject} {'is' if len(at) == 1 else 'are'} {summary}"
+    return Check(NAME, "note", summary, rows=grading.row_numbers(case, at))
+
+
+def _resting_on(case: Case, row: int, measure: Measure) -> Check:
+    at, name = np.array([row]), measure.name
     return Check(
         NAME,
-        "note",
-        f"{counted(len(at), 'row')} ({grading.rows_named(case, at)}) {'has' if len(at) == 1 else 'each have'} a "
-        "coefficient to itself, as the only row of a level does, so it is fitted exactly and cannot be checked.",
+        "fail" if case.specimen.leverage[row] > FULL_LEVERAGE else "warn",
+        f"The effect of {name} rests on {grading.rows_named(case, at)} alone.",
+        variables=measure.columns,
         rows=grading.row_numbers(case, at),
+        consequences=(
+            "The fit passes through that row wherever it lies, and the other rows vary too little in "
+            f"{name} to confirm or refute it.",
+        ),
+        advice=(f"Check the row at the source, and collect more rows across the range of {name}.",),
+        harms=("coefficients", "inference", "prediction"),
+        size=1.0,
     )
 
 
@@ -204,7 +202,7 @@ def _partial_plot(case: Case, check: Check, at: Ints) -> tuple[Plot, ...]:
     return (
         Plot(
             f"Where the rows lie in {measure.name}",
-            "Residuals from a fit to the ordinary rows. A marked row far from zero drags the full fit towards it.",
+            "Residuals from a fit to the ordinary rows. A marked row drags the full fit towards it.",
             measure.name,
             drawing.residual_label(case),
             layers,

@@ -69,7 +69,10 @@ def judge(case: Case, limit: Limits) -> Check:
         f"The formula misses {what}, which accounts for {percent(harm.share)} of the unexplained variation."
     )
     if status == "note":
-        summary = f"There is a trace of {what}, too small to matter ({percent(harm.share)} of the unexplained variation)."
+        summary = (
+            f"There is a trace of {what}, "
+            f"too small to matter ({percent(harm.share)} of the unexplained variation)."
+        )
     elif harm.share < limit["warn"]:
         summary = (
             f"The formula misses {what}, which matters little overall but leaves part of the data far off."
@@ -101,7 +104,8 @@ def _consequences(case: Case, harm: MeanHarm, blamed: list[Extra]) -> tuple[str,
             where = f"Where {measure.name} is {span}"
     names = listed(dict.fromkeys(p.name for term in blamed if term.kind != "bend" for p in term.predictors))
     return (
-        f"{where}, the model's {case.fit.encoding.formula.response.label} is too {'low' if side > 0 else 'high'} "
+        f"{where}, "
+        f"the model's {case.fit.encoding.formula.response.label} is too {'low' if side > 0 else 'high'} "
         f"by about {number(miss, 2)}.",
         f"With the right shape, the typical error would be {percent(1 - np.sqrt(1 - harm.share))} smaller.",
         f"No single slope describes {names or 'any predictor'}: the effect depends on where you look.",
@@ -168,7 +172,8 @@ def _interaction_plot(case: Case, term: Extra) -> Plot | None:
             layers.append(Line(at, line, legend=f"{by.name}: {by.levels[code]}", series=series))
     return Plot(
         f"Residuals against {along.name}, by {by.name}",
-        f"Without an interaction the lines would all be flat. Here the effect of {along.name} depends on {by.name}.",
+        "Without an interaction the lines would all be flat. "
+        f"Here the effect of {along.name} depends on {by.name}.",
         along.name,
         drawing.residual_label(case),
         tuple(layers),

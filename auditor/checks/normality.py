@@ -2,8 +2,8 @@
 
 Coefficients and their intervals barely depend on normal errors once there are a few dozen rows, so this check
 goes no higher than `note` unless the config has `predict`. A prediction interval does depend on them. It is
-judged by how often the errors fall past each end of a 95% interval, where 2.5% should, after any missed curve,
-unequal variance and outliers are allowed for.
+judged by how often the errors fall past each end of a 95% interval, where 2.5% should, after any missed
+curve, unequal variance and outliers are allowed for.
 
 Skewness, excess kurtosis and the Jarque-Bera test of the plain residuals are reported beside the verdict.
 
@@ -71,5 +71,8 @@ def judge(case: Case, limit: Limits) -> Check:
 
 def evidence(case: Case, classical: Classical, check: Check) -> Check:
     statistics = classical.shape()
-    seen = f"Jarque-Bera rejects ({p_clause(statistics['jarque_bera_p'])}), but the errors themselves are close to normal."
+    seen = (
+        f"Jarque-Bera rejects ({p_clause(statistics['jarque_bera_p'])}), "
+        "but the errors themselves are close to normal."
+    )
     return with_evidence(fired(check, statistics["jarque_bera_p"], seen), statistics)

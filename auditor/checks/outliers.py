@@ -14,6 +14,8 @@ Remedies tried: the fit without the rows, Huber's estimator, and a transform of 
 be a recording error, or the sign of a predictor that the model lacks.
 """
 
+from dataclasses import replace
+
 import numpy as np
 from scipy import special
 
@@ -27,7 +29,7 @@ from auditor.plots import Band, Line, Plot, Points
 from auditor.results import Check
 from auditor.stats.sampling import largest
 from auditor.stats.tails import count_tail, normal_quantile, t_two_sided
-from auditor.wording import counted, number, p_clause, percent
+from auditor.wording import number, percent
 
 NAME, TITLE = "outliers", "Outliers"
 THRESHOLDS = {
@@ -43,7 +45,7 @@ MOST_FOR_HUBER = 0.15  # of the rows
 
 def outlying_rows(case: Case) -> RowHarm | None:
     """The held rows that the leverage check does not answer for."""
-    held = case.working.held
+    held = case.working.strays
     taken = np.zeros(len(held), bool)
     if leverage.harmful_rows(case, grading.limits(leverage.NAME, leverage.THRESHOLDS, case.config)):
         taken = case.held.remote
@@ -66,7 +68,7 @@ def _is_heavy_tail(case: Case, harm: RowHarm) -> bool:
     reached = np.cumsum(specimen.sample.mass[harm.at])
     for at in np.unique(np.geomspace(1, len(harm.at), 8).astype(int) - 1):
         chance = t_two_sided(abs(working.surprises[harm.at[at]]) / scale[plausible], df[plausible]).max()
-        if count_tail(reached[at], 4 * specimen.n * chance) < 0.02:
+        if count_tail(float(reached[at]), 4 * specimen.n * chance) < 0.02:
             return False
     return True
 
@@ -78,7 +80,7 @@ def judge(case: Case, limit: Limits) -> Check:
         )
     harm = outlying_rows(case)
     if not harm:
-        beside = ", beyond those under leverage" if case.working.held.any() else ""
+        beside = ", beyond those under leverage" if case.working.strays.any() else ""
         return grading.passed(
             NAME, f"No response is further from the model than chance allows{beside}.", case
         )
@@ -89,26 +91,18 @@ def judge(case: Case, limit: Limits) -> Check:
         size /= HEAVY_TAIL_ALLOWANCE
     failing = bool(grading.changed_conclusions(case, harm)) or harm.inflation - 1 >= limit["fail"]
     status, one = grading.grade(size, failing), harm.count == 1
-    about = "" if case.specimen.sample.mass[harm.at].max() == 1 else "About "
-    summary = f"{about}{counted(harm.count, 'row')} {'lies' if one else 'lie'} too far from the model for normal errors ({grading.rows_named(case, harm.at)})"
+    s = "s" * one
     if status == "note":
-        summary += (
-            ", as the end of a generally heavy tail"
-            if heavy
-            else f", but {'it changes' if one else 'they change'} the fit very little"
-        )
-    elif (
-        case.config.estimator == "huber"
-        and harm.count <= MOST_FOR_HUBER * case.specimen.n
-        and _resisted(case, harm)
-    ):
-        status, summary = "note", f"{summary}; Huber's estimator limits {'its' if one else 'their'} pull"
+        effect = f", but {'it changes' if one else 'they change'} the fit very little"
+        effect = ", as the end of a generally heavy tail" if heavy else effect
+    elif case.config.estimator == "huber" and _resisted(case, harm):
+        status, effect = "note", f"; Huber's estimator limits {'its' if one else 'their'} pull"
     elif harm.inflation < 10:
-        summary += (
-            f" and {'inflates' if one else 'inflate'} the typical error by {percent(harm.inflation - 1)}"
-        )
+        effect = f" and inflate{s} the typical error by {percent(harm.inflation - 1)}"
     else:
-        summary += f" and {'dwarfs' if one else 'dwarf'} every other error"
+        effect = f" and dwarf{s} every other error"
+    named = grading.rows_named(case, harm.at)
+    summary = f"{grading.how_many(harm)} lie{s} too far from the model to be chance ({named}){effect}"
     return Check(
         NAME,
         status,
@@ -120,10 +114,7 @@ def judge(case: Case, limit: Limits) -> Check:
             **_with_and_without(case, harm),
         },
         consequences=grading.without_rows(case, harm, place),
-        advice=(
-            "Check these rows at the source, the first listed first. If they are right, ask what they share: "
-            "an outlier may mean a missing predictor.",
-        ),
+        advice=(f"{grading.check_at_source(harm)} An outlier that is correct may mean a missing predictor.",),
         harms=("coefficients", "inference", "prediction")
         if shift >= limit["warn_shift"]
         else ("inference", "prediction"),
@@ -136,11 +127,11 @@ def _resisted(case: Case, harm: RowHarm) -> bool:
     clean, places = harm.left_out, grading.slope_places(case)
     moves = np.abs(case.fit.estimates - clean.estimates)[places]
     allowed = 3 * np.maximum(clean.errors, case.fit.errors) + 0.1 * np.abs(clean.estimates)
-    return bool((moves <= allowed[places]).all())
+    return harm.count <= MOST_FOR_HUBER * case.specimen.n and bool((moves <= allowed[places]).all())
 
 
 def _with_and_without(case: Case, harm: RowHarm) -> dict[str, float]:
-    specimen, found = case.specimen, {}
+    specimen, found = case.specimen, dict[str, float]()
     weights = specimen.sample.mass * specimen.root_weights**2
     for name, refit in (("with", harm.kept), ("without", harm.left_out)):
         counted_weights = weights * refit.rows
@@ -157,9 +148,12 @@ def evidence(case: Case, classical: Classical, check: Check) -> Check:
     statistics = classical.outlier_tests()
     if (p := statistics["bonferroni_p"]) is None:
         return with_evidence(check, statistics)
-    worst = number(min(statistics["max_abs_studentized"], 1e6))
-    seen = f"The largest studentized residual is {worst} (Bonferroni {p_clause(p)}), but no row stands out on its own."
-    check = grading.fired(check, p, seen)
+    if check.status == "pass" and p < 0.05:
+        top = largest(np.abs(case.specimen.deletion[0]), 1)
+        worst = number(min(statistics["max_abs_studentized"], 1e6))
+        seen = f"The largest studentized residual is {worst} ({grading.rows_named(case, top)})"
+        check = grading.fired(check, 0.0, f"{seen}, but that falls short of proof of an outlier.")
+        check = replace(check, rows=grading.row_numbers(case, top))
     at = leverage.rows_at(case, check.rows) if check.rows else largest(np.abs(case.specimen.deletion[0]), 5)
     table = grading.row_table(case, "Rows to look at first" if check.rows else "The largest residuals", at)
     return with_evidence(check, statistics, tables=(table,), plots=(_quantile_plot(case, check),))

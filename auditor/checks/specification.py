@@ -113,7 +113,8 @@ def _repeated(case: Case, limit: Limits) -> Iterator[Check]:
         flaw = _flaw(
             "repeated rows",
             grade(excess(copies.narrowing, limit["warn_se"]), copies.narrowing >= limit["fail_se"]),
-            f"{percent(copies.share).capitalize()} of the rows are exact copies of other rows, more than chance allows.",
+            f"{percent(copies.share).capitalize()} of the rows are exact copies of other rows, "
+            "more than chance allows.",
             f"Copies add no information, so intervals are {percent(1 - 1 / copies.narrowing)} too narrow.",
             ("inference",),
             advice="Look for a join or an append that repeats rows, and remove the copies at the source.",
@@ -171,7 +172,8 @@ def _thin(case: Case, limit: Limits) -> Iterator[Check]:
             "few rows",
             grade(limit["rows_per_coefficient"] * rank / (n + 0.5), n < 1.5 * rank),
             f"There are only {n:,} rows for {counted(rank, 'coefficient')}.",
-            f"Chance alone would give an R² near {(rank - 1) / (n - 1):.2f}, and the other checks can find little.",
+            f"Chance alone would give an R² near {(rank - 1) / (n - 1):.2f}, "
+            "and the other checks can find little.",
             ("coefficients", "prediction"),
             advice="Collect more rows, or use fewer predictors.",
         )
@@ -186,18 +188,22 @@ def _kind_of_response(case: Case, limit: Limits) -> Iterator[Check]:
             "binary",
             "warn",
             f"{response.label} takes only two values, which calls for logistic regression.",
-            f"{percent(float(outside)).capitalize()} of the fitted values lie outside those two, and the errors cannot have equal variance.",
+            f"{percent(float(outside)).capitalize()} of the fitted values lie outside those two, "
+            "and the errors cannot have equal variance.",
             ("inference", "prediction"),
             columns_of(response),
-            "Fit a logistic regression. If you want a linear probability model, use HC3 errors and waive this.",
+            "Fit a logistic regression. If you want a linear probability model, "
+            "use HC3 errors and waive this.",
         )
     elif values.min() == 0 and values.mean() < 10 and np.allclose(values, values.round(), rtol=0, atol=1e-9):
         zeros, negative = float(np.mean(values < 0.5)), float(np.mean(fitted < 0))
         yield _flaw(
             "count",
             "warn" if (zeros >= 0.1 or negative >= 0.01) and values.mean() < values.max() / 2.5 else "note",
-            f"{response.label} looks like a small count ({percent(zeros)} zeros), which suits Poisson regression better.",
-            f"{percent(negative).capitalize()} of the fitted values are negative, and a count's variance grows with its mean.",
+            f"{response.label} looks like a small count ({percent(zeros)} zeros), "
+            "which suits Poisson regression better.",
+            f"{percent(negative).capitalize()} of the fitted values are negative, "
+            "and a count's variance grows with its mean.",
             ("inference", "prediction"),
             columns_of(response),
             "Fit a Poisson or negative binomial regression.",

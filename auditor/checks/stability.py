@@ -40,7 +40,8 @@ def _describe(case: Case, term: Extra) -> str:
     if term.moment is None:
         return f"the level drifts steadily along {case.config.order}"
     what = {"level": "the level shifts", "all": "the coefficients change"}.get(term.form)
-    return f"{what or f'the effect of {term.predictors[0].name} changes'} at {case.config.order} {when(case, term.moment)}"
+    what = what or f"the effect of {term.predictors[0].name} changes"
+    return f"{what} at {case.config.order} {when(case, term.moment)}"
 
 
 def judge(case: Case, limit: Limits) -> Check:
@@ -77,7 +78,8 @@ def judge(case: Case, limit: Limits) -> Check:
         statistics={"avoidable_share": harm.share, "break_at": moments[0] if moments else None},
         consequences=(
             "The coefficients are an average over periods that differ, and describe none of them.",
-            f"In the latest rows the model is too {'low' if miss > 0 else 'high'} by {number(abs(miss), 2)} on average.",
+            f"In the latest rows the model is too {'low' if miss > 0 else 'high'} by "
+            f"{number(abs(miss), 2)} on average.",
         ),
         advice=(
             "Find out what changed then. If only the present matters, fit the later rows alone with `where`.",
@@ -123,11 +125,13 @@ def _calendar(case: Case) -> tuple[dict[str, int], list[str]]:
     remarks = []
     if len(gaps):
         remarks.append(
-            f"there {'is' if len(gaps) == 1 else 'are'} {counted(len(gaps), 'gap')}{where}, the first after {when(case, times[gaps[0] - 1])}"
+            f"there {'is' if len(gaps) == 1 else 'are'} {counted(len(gaps), 'gap')}{where}, "
+            f"the first after {when(case, times[gaps[0] - 1])}"
         )
     if len(repeats):
         remarks.append(
-            f"a time is repeated in {counted(len(repeats), 'row')}{where}, the first at {when(case, times[repeats[0]])}"
+            f"a time is repeated in {counted(len(repeats), 'row')}{where}, "
+            f"the first at {when(case, times[repeats[0]])}"
         )
     return {"gaps": len(gaps), "repeated_times": len(repeats)}, remarks
 
@@ -161,7 +165,7 @@ def _rolling(case: Case) -> tuple[Plot, ...]:
         if len(root) == rank:
             effects = root @ specimen.q[:, rows] @ specimen.residuals[rows]
             spread = np.sqrt(
-                max(specimen.residuals[rows] @ specimen.residuals[rows] - effects @ effects, 0)
+                max(float(specimen.residuals[rows] @ specimen.residuals[rows] - effects @ effects), 0)
                 / (width - rank)
             )
             bread = specimen.unit * specimen.to_coefficients @ root.T

@@ -1,7 +1,7 @@
 """Is this a spurious regression between series that merely trend?
 
 Two unrelated series that wander or trend will look strongly related. The check flags a predictor when all of
-these hold: it and the response both wander (an augmented Dickey-Fuller test cannot reject a unit root) or both
+these hold: it and the response both wander (augmented Dickey-Fuller cannot reject a unit root) or both
 trend; the errors do too (Engle-Granger), so the series are not tied together; and its coefficient is
 significant as fitted but vanishes, or turns round, once the series are differenced or detrended.
 
@@ -23,9 +23,9 @@ from auditor.diagnosis.case import Case
 from auditor.diagnosis.classical import Classical
 from auditor.diagnosis.predictors import Measure
 from auditor.diagnosis.specimen import Specimen
-from auditor.diagnosis.whitening import group_totals
 from auditor.plots import Line, Plot
 from auditor.results import Check
+from auditor.stats.clusters import group_totals
 from auditor.stats.qr import scaled_inverse_root
 from auditor.stats.serial import lagged
 from auditor.wording import listed
@@ -50,7 +50,7 @@ def _t_statistics(columns: Floats, target: Floats, rows: Mask, contrasts: Floats
 
 
 def dickey_fuller(values: Floats, specimen: Specimen) -> float:
-    """With a constant and one lagged difference. A panel's series are centred, pooled and put on one scale."""
+    """With a constant and one lagged difference. A panel's series are centred and pooled."""
     runs, series = specimen.runs, 1.0
     if specimen.groups is not None:
         groups = specimen.groups
@@ -105,17 +105,20 @@ def judge(case: Case, limit: Limits) -> Check:
     spurious = _vanishing(case, wandering if loose else trending, loose, limit["survives"])
     test = "in differences" if loose else "once time is allowed for"
     if not spurious:
-        summary = f"The response trends, and so {'do' if len(wandering or trending) > 1 else 'does'} {listed(m.name for m in wandering or trending)}, but no effect rests on that alone."
+        names = listed(["The response", *(m.name for m in wandering or trending)])
+        summary = f"{names} trend, but no effect rests on that alone."
         return Check(NAME, "note", summary, statistics=statistics)
     names = listed(measure.name for measure in spurious)
     return Check(
         NAME,
         "fail",
-        f"The response and {names} each {'wander' if loose else 'trend'} over time, and their relationship does not hold {test}.",
+        f"The response and {names} each {'wander' if loose else 'trend'} over time, "
+        f"and their relationship does not hold {test}.",
         variables=tuple(name for measure in spurious for name in measure.columns),
-        statistics=statistics | {"kind": "wandering" if loose else "trending"},  # type: ignore[dict-item]
+        statistics=statistics | {"kind": "wandering" if loose else "trending"},
         consequences=(
-            f"Unrelated series that drift give a high R² and small p-values, so the fit is no evidence that {names} matters.",
+            "Unrelated series that drift give a high R² and small p-values, "
+            f"so the fit is no evidence that {names} matters.",
             "Forecasts will go wrong as soon as the series drift apart.",
         ),
         harms=("coefficients", "inference", "prediction"),

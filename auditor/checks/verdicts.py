@@ -35,12 +35,14 @@ _MIMICS = {
     "leverage": ("outliers", "nonlinearity", "heteroscedasticity"),
     "normality": ("outliers", "leverage", "nonlinearity", "heteroscedasticity", "stability"),
 }
-_CAUSES = {
-    "nonlinearity": "the missed curve or interaction",
+CAUSES = {
+    "collinearity": "the overlap between predictors",
+    "normality": "the non-normal errors",
+    "nonlinearity": "the nonlinearity",
     "heteroscedasticity": "the unequal variance",
     "autocorrelation": "the correlated errors",
     "outliers": "the outliers",
-    "leverage": "the rows with harmful leverage",
+    "leverage": "the harmful leverage",
     "specification": "the flaw in the specification",
     "stability": "the change over time",
     "stationarity": "the trending series",
@@ -91,7 +93,7 @@ def explain(checks: Mapping[str, Check], cause: str, symptoms: Iterable[str]) ->
             checks[name],
             status="note",
             explained_by=cause,
-            summary=f"{checks[name].summary[:-1]}, as a symptom of {_CAUSES[cause]}.",
+            summary=f"{checks[name].summary[:-1]}, as a symptom of {CAUSES[cause]}.",
             advice=(),
         )
         for name in symptoms
@@ -114,7 +116,7 @@ def with_evidence(case: Case, classical: Classical, checks: Mapping[str, Check])
             if cause:
                 seen = check.summary.partition(", but ")[0]
                 check = replace(
-                    check, explained_by=cause, summary=f"{seen}, as a symptom of {_CAUSES[cause]}."
+                    check, explained_by=cause, summary=f"{seen}, as a symptom of {CAUSES[cause]}."
                 )
         found[name] = replace(
             check,

@@ -48,7 +48,7 @@ def expand(node: Node, state: Any, x: Floats) -> Floats:
         return x ** np.arange(1.0, state["degree"] + 1)[:, None]
     if node.calls("poly"):
         polynomials = _recurrence((x - state["mean"]) / state["spread"], state["alpha"], state["norm"])
-        return np.array(polynomials[1:]) / np.sqrt(state["norm"][1:])[:, None]
+        return np.asarray(polynomials[1:] / np.sqrt(state["norm"][1:])[:, None])
     if node.calls("ns"):
         return natural_spline(x, state["knots"], state["boundary"])
     return b_spline(x, state["knots"], state["boundary"], state["degree"])[1:]
@@ -130,7 +130,7 @@ def b_spline(
 
 def natural_spline(x: Floats, knots: list[float], boundary: list[float]) -> Floats:
     ends = np.array(boundary)
-    inside = np.clip(x, *boundary)
+    inside = np.clip(x, ends[0], ends[1])
     slopes = b_spline(ends, knots, boundary, derivative=1)
     basis = b_spline(inside, knots, boundary) + slopes[:, (x > ends[1]).astype(int)] * (x - inside)
     unbent = np.linalg.qr(b_spline(ends, knots, boundary, derivative=2)[1:], mode="complete").Q[:, 2:]

@@ -114,8 +114,10 @@ def build_design(source: Source, spec: Spec, config: Config) -> Design:
     encoding = learn_encoding(spec.formula, source.scope, rows)
     if rows.n <= len(encoding.names):
         raise AuditError(
-            f"Too few rows: {rows.n:,} for {counted(len(encoding.names), 'coefficient')}. A fit needs more rows "
-            f"than coefficients, so add rows or shorten the formula. {describe_left_out(rows.left_out)}".strip()
+            f"Too few rows: {rows.n:,} for {counted(len(encoding.names), 'coefficient')}. "
+            "A fit needs more rows "
+            "than coefficients, so add rows or shorten the formula. "
+            f"{describe_left_out(rows.left_out)}".strip()
         )
     return design_of(rows, spec, encoding)
 

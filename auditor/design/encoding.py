@@ -68,7 +68,8 @@ class Encoding:
             labels = [self._names(part, full) for part, full in zip(parts, indicators, strict=True)]
             if start + math.prod(map(len, labels)) > MAX_COLUMNS:
                 raise AuditError(
-                    f"With {':'.join(map(self.label, parts))} the design passes the limit of {MAX_COLUMNS:,} columns."
+                    f"With {':'.join(map(self.label, parts))} the design passes the limit of "
+                    f"{MAX_COLUMNS:,} columns."
                 )
             names = labels[0]
             for more in labels[1:]:
@@ -171,7 +172,8 @@ class Encoding:
 def learn_encoding(formula: Formula, scope: Scope, rows: Rows) -> Encoding:
     if scope.kind(formula.response) == "text" or formula.response.calls(*FACTORS):
         raise AuditError(
-            f"The response '{formula.response.label}' is text. A linear model needs a number on the left of ~."
+            f"The response '{formula.response.label}' is text. "
+            "A linear model needs a number on the left of ~."
         )
     learned: dict[str, Any] = {}
     scope = Scope(scope.kinds, learned)

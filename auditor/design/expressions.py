@@ -47,7 +47,8 @@ def require_finite(node: Node, values: Floats, frame: Frame) -> None:
         at = np.flatnonzero(bad)[np.argmin(frame.rows[bad])]
         cells = [f"{i.label} = {spelled(frame.columns[slot(i)][at : at + 1])[0]}" for i in inputs[:4]]
         raise AuditError(
-            f"{node.label} is not a finite number in row {frame.rows[at]}, where {' and '.join(cells) or 'it is'}. "
+            f"{node.label} is not a finite number in row {frame.rows[at]}, "
+            f"where {' and '.join(cells) or 'it is'}. "
             "Correct the data, change the expression, or leave such rows out with `where`."
         )
 
@@ -96,7 +97,7 @@ class Scope:
         if is_transparent(node):
             return self._value(operands(node)[0], frame)
         if node.applies(*COMPARISONS):
-            return self._compared(node.name, *node.args, frame=frame)
+            return self._compared(node.name, node.args[0], node.args[1], frame)
         if node.applies("in", "not in"):
             subject, choices = node.args
             items = choices.args if choices.kind == "list" else [choices]

@@ -171,7 +171,8 @@ class _Sieve:
 
 def too_many_levels(node: Node, count: str) -> AuditError:
     return AuditError(
-        f"'{node.label}' has {count} levels, too many to give each a coefficient. If it labels the rows, make it "
+        f"'{node.label}' has {count} levels, too many to give each a coefficient. "
+        "If it labels the rows, make it "
         "the `id`; if it marks clusters, the `group`. Either way, take it out of the formula."
     )
 

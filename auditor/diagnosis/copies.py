@@ -40,7 +40,7 @@ def find_copies(specimen: Specimen, fingerprints: Floats | None) -> Copies:
     pairs, count = equal_pairs(fingerprints), np.count_nonzero(typical)
     # By chance: rows with equal predictors, times the rate of equal responses once the predictors are known.
     possible = max(count * (count - 1) / 2, 1)
-    sharper = max(np.std(specimen.response) / np.std(specimen.response - specimen.fitted), 1)
+    sharper = max(float(np.std(specimen.response) / np.std(specimen.response - specimen.fitted)), 1)
     same_settings, same_response = equal_pairs(settings[typical]), equal_pairs(specimen.response[typical])
     # Where both are coarse, rows can agree for good reasons, such as list prices. Then only a table in
     # which hardly any row stands alone is evidence.

@@ -5,10 +5,12 @@ import numpy as np
 from auditor.arrays import Floats, Ints, Mask
 from auditor.diagnosis.regression import Regression
 from auditor.diagnosis.specimen import Specimen
-from auditor.diagnosis.whitening import Correlation, filtered, follows_used, group_totals
+from auditor.diagnosis.whitening import Correlation, filtered, follows_used
+from auditor.stats.clusters import group_totals
 from auditor.stats.tails import f_tail, normal_two_sided
 
 _LAGS = (*range(1, 15), 24, 52)  # to a fortnight of days, then hours in a day and weeks in a year
+_UNORDERED_LAGS = (1, 2, 4, 7, 12)  # where the rows may not be a series at all
 _MOST_FILTERS = 3
 
 
@@ -25,37 +27,33 @@ def correlation_in(specimen: Specimen, residuals: Floats, used: Mask, level: flo
     groups = specimen.groups
     level /= 1 if groups is None else 2
     lags: list[tuple[int, float]] = []
-    # Fitting leaves residuals a little negatively correlated. With many rows to a column that is nothing.
-    design = specimen.q * used if len(values) < 300 * len(specimen.q) else np.zeros((0, len(values)))
     while not specimen.sorted_by_response and len(lags) < _MOST_FILTERS:
-        found = _strongest_lag(values, design, specimen.runs, groups, used, level)
+        found = _strongest_lag(values, specimen, used, level, filtered_before=bool(lags))
         if not found:
             break
         lags.append(found)
         values = filtered(values, follows_used(specimen.runs, used, found[0]), *found) * used
-        design = design[:0]
     shared = 0.0 if groups is None else _within_group(values, specimen, groups, used, level)
     return Correlation(tuple(lags), shared)
 
 
-def _demeaned(values: Floats, groups: Ints, sizes: Floats, used: Mask) -> Floats:
-    return (values - (group_totals(values, groups) / sizes)[..., groups]) * used
-
-
 def _strongest_lag(
-    values: Floats, design: Floats, runs: Ints, groups: Ints | None, used: Mask, level: float
+    values: Floats, specimen: Specimen, used: Mask, level: float, filtered_before: bool
 ) -> tuple[int, float] | None:
-    own_mean, df = np.zeros(len(values)), float(used.sum())
+    runs, groups = specimen.runs, specimen.groups
+    own_mean = np.zeros(len(values))
     if groups is not None:  # so that what a group shares is not taken for serial correlation
         sizes = np.maximum(group_totals(used * 1.0, groups), 1)
-        values, design = _demeaned(values, groups, sizes, used), _demeaned(design, groups, sizes, used)
+        values = (values - (group_totals(values, groups) / sizes)[groups]) * used
         own_mean = used / sizes[groups]
-    df -= own_mean.sum() + np.vdot(design, design)
+    # Fitting leaves residuals a little negatively correlated. With many rows to a column that is nothing.
+    unbiasing = not filtered_before and len(values) < 300 * len(specimen.q)
+    df = float(used.sum() - own_mean.sum() - (specimen.shared_leverage(0) @ used if unbiasing else 0))
     if df < 5 or not values.any():
         return None
     variance, best = values @ values / df, None
     unbroken = runs[0] == runs[-1]
-    for lag in (lag for lag in _LAGS if lag == 1 or lag <= df / 5):
+    for lag in (lag for lag in (_LAGS if specimen.time else _UNORDERED_LAGS) if lag == 1 or lag <= df / 5):
         paired = used[lag:] & used[:-lag]
         if not unbroken:
             paired &= runs[lag:] == runs[:-lag]
@@ -66,13 +64,14 @@ def _strongest_lag(
         total = later @ values[:-lag] / variance + own_mean[lag:] @ paired
         if abs(total) < 2 * np.sqrt(pairs) and lag > 1:
             continue
-        total += np.einsum("ij,ij->", design[:, lag:] * paired, design[:, :-lag])
+        total += specimen.shared_leverage(lag) @ paired if unbiasing else 0
         # Unequal variance that neighbours share makes the products vary more than their count implies.
-        spread = np.sqrt(max(pairs, later**2 @ values[:-lag] ** 2 / variance**2 - 2 * total**2 / pairs))
+        spread = np.sqrt(
+            max(float(pairs), float(later**2 @ values[:-lag] ** 2 / variance**2 - 2 * total**2 / pairs))
+        )
         z = abs(total) / spread
-        if normal_two_sided(z) < level * (0.7 if lag == 1 else 0.3 / len(_LAGS)) and (
-            not best or z > 1.3 * best[0]
-        ):
+        real = normal_two_sided(z) < level * (0.7 if lag == 1 else 0.3 / len(_LAGS))
+        if real and (not best or z > 1.3 * best[0]):
             best = z, lag, float(np.clip(total / pairs, -0.98, 0.995))
     return best[1:] if best else None
 
@@ -83,10 +82,9 @@ def _within_group(values: Floats, specimen: Specimen, groups: Ints, used: Mask, 
     filled, weights = sizes > 0, 1 / np.maximum(sizes, 1)
     between = float(group_totals(values, groups) ** 2 @ weights)
     # Group dummies and group-level predictors use up degrees of freedom between groups.
-    q = specimen.q * np.sqrt(specimen.sample.mass) * used
-    absorbed = float((group_totals(q, groups) ** 2).sum(axis=0) @ weights)
+    absorbed = len(specimen.q) - float(specimen.shared_leverage(0).sum())
     df_between = filled.sum() - absorbed
-    df_within = used.sum() - filled.sum() - (len(q) - absorbed)
+    df_within = used.sum() - filled.sum() - (len(specimen.q) - absorbed)
     if df_between < 0.9 or df_within < 3:
         return 0.0
     f = between / df_between / max((values @ values - between) / df_within, 1e-12 * between, 1e-300)

@@ -1,20 +1,23 @@
 """Cross-validation on the sample, with folds that respect time order and groups."""
 
+from weakref import WeakKeyDictionary
+
 import numpy as np
 
 from auditor.arrays import Floats, Ints
 from auditor.design.sequence import GROUP, numbers
 from auditor.diagnosis.specimen import Specimen
-from auditor.stats.qr import inverse_root
 from auditor.stats.sampling import lottery
 
 FOLDS = 10
+# Every remedy is compared with the same audited model.
+_DONE: WeakKeyDictionary[Specimen, dict[bytes, Floats]] = WeakKeyDictionary()
 
 
 def _dealt(keys: Floats | Ints) -> Ints:
     """Distinct keys dealt evenly into folds, in an order that looks random."""
     distinct, inverse = np.unique(keys, return_inverse=True)
-    return np.asarray((np.argsort(np.argsort(lottery(distinct))) % FOLDS)[inverse])
+    return np.asarray((np.argsort(np.argsort(lottery(distinct.astype(float)))) % FOLDS)[inverse])
 
 
 def folds_of(specimen: Specimen) -> tuple[Ints, str]:
@@ -36,11 +39,19 @@ def cross_validated_residuals(specimen: Specimen, folds: Ints) -> Floats:
 
     A coefficient that only the left-out rows can estimate keeps its value from all the rows.
     """
-    weights, found = specimen.sample.mass, specimen.residuals.copy()
+    known = _DONE.setdefault(specimen, {})
+    if (key := folds.tobytes()) not in known:
+        known[key] = _left_out_in_turn(specimen, folds)
+    return known[key]
+
+
+def _left_out_in_turn(specimen: Specimen, folds: Ints) -> Floats:
+    mass, found = specimen.sample.mass, specimen.residuals.copy()
+    gram = specimen.gram + 1e-8 * np.eye(len(specimen.q))
+    scores = specimen.q @ (mass * found)
     for fold in np.unique(folds):
         rows = np.flatnonzero(folds == fold)
         q = specimen.q[:, rows]
-        scaled = q * np.sqrt(weights[rows])
-        root = inverse_root(np.eye(len(q)) - scaled @ scaled.T)
-        found[rows] += (root.T @ (root @ (q @ (weights * specimen.residuals)[rows]))) @ q
+        scaled = q * np.sqrt(mass[rows])
+        found[rows] -= np.linalg.solve(gram - scaled @ scaled.T, scores - q @ (mass[rows] * found[rows])) @ q
     return found * specimen.unit / specimen.root_weights

@@ -48,7 +48,7 @@ def starting_rows(specimen: Specimen, usable: Mask, level: float) -> Mask:
     """Rows to hold out at first. Those that turn out to fit are let back in."""
     isolated = specimen.isolated
     rows, width = usable & ~isolated, len(specimen.q)
-    count = np.count_nonzero(rows & specimen.sample.typical)
+    count = int(np.count_nonzero(rows & specimen.sample.typical))
     if specimen.binary_response or count < width + 5:
         return np.zeros(len(rows), bool)
     if width <= _START_COLUMNS and count >= 3 * width:

@@ -105,7 +105,7 @@ def rescue(regression: Regression, held: Mask, search: Search, bound: float) -> 
         sizes = np.abs(errors.innovations(fit.residuals))[wider.errors.used] / regression.scale
         return float((np.minimum(sizes, bound) ** 2).sum())
 
-    best, least = None, loss(regression) - 0.5 * np.count_nonzero(near) * bound**2
+    best, least = None, loss(regression) - 0.5 * int(np.count_nonzero(near)) * bound**2
     for term in search(wider):
         # A cluster out in a predictor's tail could be fitted by any curve, so it is no evidence for one.
         scores = [np.abs(m.symmetric[near]) for m in specimen.measures if m in term.predictors]

@@ -57,7 +57,7 @@ class Overlap:
     def to_units(self) -> Floats:
         """Takes standardized coefficients to the data's own units."""
         sizes = qr.lengths(self._centred)
-        return sizes[-1] / np.where(sizes[:-1] > 0, sizes[:-1], np.inf)
+        return np.asarray(sizes[-1] / np.where(sizes[:-1] > 0, sizes[:-1], np.inf))
 
     def places(self, term: TermColumns) -> Ints:
         places = self.fit.places(term)

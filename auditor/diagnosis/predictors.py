@@ -1,5 +1,6 @@
 """The variables behind a model's terms, as a search sees them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -9,7 +10,7 @@ from auditor.arrays import Floats, Ints, Mask
 from auditor.data.frame import Frame
 from auditor.design.encoding import Encoding
 from auditor.design.functions import LEARNED, columns_of, inputs_of
-from auditor.design.syntax import Node
+from auditor.design.syntax import Node, parse
 
 FAR = 5.0  # robust standard deviations from the median
 _CLUSTER_FROM = 3.2  # several rows beyond a gap need not be as far
@@ -136,18 +137,22 @@ def family(part: Node) -> frozenset[Node]:
     return frozenset(inputs_of(part))
 
 
-def predictors_of(encoding: Encoding, frame: Frame, typical: Mask) -> tuple[Predictor, ...]:
+def predictors_of(
+    encoding: Encoding, frame: Frame, typical: Mask, known: Sequence[Measure] = ()
+) -> tuple[Predictor, ...]:
+    """`known` measures are of the same rows, and spare working theirs out again."""
     found: dict[frozenset[Node], Predictor] = {}
+    measures = {measure.node: measure for measure in known}
     # Where a variable is both a slope and a step, it is searched as a number.
     for part in sorted(encoding.formula.parts, key=lambda part: part in encoding.factors):
-        if family(part) in found:
+        if (key := family(part)) in found:
             continue
         if factor := encoding.factors.get(part):
-            found[family(part)] = Grouping(
-                encoding.label(part), part, encoding.codes(part, frame), factor.names
-            )
+            found[key] = Grouping(encoding.label(part), part, encoding.codes(part, frame), factor.names)
             continue
         inner = underlying(part)
-        node = part if inner.kind == "operator" and part.calls("I") and part.args[0] == inner else inner
-        found[family(part)] = Measure.of(node.label, node, encoding.scope.numbers(node, frame), typical)
+        node = parse(f"I({inner.text})") if inner.kind == "operator" else inner  # so that it can be a term
+        found[key] = measures.get(node) or Measure.of(
+            node.label, node, encoding.scope.numbers(node, frame), typical
+        )
     return tuple(found.values())

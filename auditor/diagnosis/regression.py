@@ -39,13 +39,13 @@ class Regression:
 
     @cached_property
     def _effects(self) -> Floats:
-        return self._root @ np.concatenate(
-            [np.zeros(0), *(remainder.scores for remainder in self._remainders)]
-        )
+        scores: Floats = np.concatenate([np.zeros(0), *(remainder.scores for remainder in self._remainders)])
+        return self._root @ scores
 
     def _combined(self, coefficients: Floats, blocks: Iterable[Floats]) -> Floats | float:
         """`coefficients` times the terms' blocks, without stacking them."""
-        total, start = 0.0, 0
+        total: Floats | float = 0.0
+        start = 0
         for block in blocks:
             total, start = total + coefficients[..., start : start + len(block)] @ block, start + len(block)
         return total

@@ -42,7 +42,7 @@ class HeldRows:
 
 
 def sort_held_rows(specimen: Specimen, working: WorkingModel) -> HeldRows:
-    held = working.held
+    held = working.strays
     if not held.any():
         return HeldRows(held, held)
     distance = np.zeros(len(held))
@@ -69,7 +69,9 @@ def row_harm(specimen: Specimen, working: WorkingModel, rows: Mask, already_out:
     mass, counted = specimen.sample.mass, ~already_out
     squares = mass * working.regression.residuals**2
     rest = counted & ~rows
-    inflation = np.sqrt(squares @ counted / (mass @ counted) / max(squares @ rest / (mass @ rest), 1e-24))
+    inflation = np.sqrt(
+        squares @ counted / (mass @ counted) / max(float(squares @ rest / (mass @ rest)), 1e-24)
+    )
     at = np.flatnonzero(rows)
     at = at[np.argsort(-np.abs(working.surprises[at]), kind="stable")]
     return RowHarm(

@@ -14,6 +14,7 @@ from auditor.stats.tails import normal_quantile
 
 ALL_ROWS = 50_000
 RUNS, RUN_LENGTH = 160, 128  # unbroken runs, so that serial correlation shows
+CELLS = 1_200_000  # rows times columns, about
 MOST_EXTREME = 1_000
 
 _CHANCE, _IN_RUN, _SCORE = "\0chance", "\0in run", "\0score"
@@ -60,7 +61,16 @@ class Sampler:
     n: int
     rank: int
     focus: Focus | None = None
-    all_rows: int = ALL_ROWS
+
+    @property
+    def takes_all(self) -> bool:
+        return self.n <= min(ALL_ROWS, max(2 * CELLS // self.rank, 30 * self.rank))
+
+    @property
+    def stride(self) -> int:
+        """From one run's start to the next. A wide design gets fewer runs, since its rows cost more."""
+        rows = min(RUNS * RUN_LENGTH, max(CELLS // self.rank, 12 * self.rank))
+        return max(self.n * RUN_LENGTH // rows, RUN_LENGTH)
 
     @property
     def most_extreme(self) -> int:
@@ -72,10 +82,10 @@ class Sampler:
 
     def draw(self, block: Block, leverage: Floats, studentized: Floats) -> Draw:
         frame = block.frame[block.lead :]
-        if self.n <= self.all_rows:
+        if self.takes_all:
             return Draw((frame,))
         position = np.arange(block.start, block.start + len(frame), dtype=float)
-        stride = max(self.n // RUNS, RUN_LENGTH)
+        stride = self.stride
         in_run = (position + (stride + RUN_LENGTH) // 2) % stride < RUN_LENGTH
         # Drawing in proportion to leverage keeps every rare level and the far tails of each predictor.
         chance = np.minimum(leverage * np.clip(3000 / self.rank, 8, 200), 1)
@@ -102,7 +112,7 @@ class Sampler:
         return (frame.copied(largest(numbers(frame, _SCORE), self.most_extreme)),)
 
     def finish(self, draw: Draw) -> Sample:
-        if self.n <= self.all_rows:
+        if self.takes_all:
             return Sample.whole(Frame.concat(draw.chosen))
         extreme = self._worst(draw.extreme)
         both = Frame.concat(draw.chosen + extreme)

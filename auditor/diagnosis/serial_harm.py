@@ -4,7 +4,8 @@ import numpy as np
 
 from auditor.arrays import Floats, Ints
 from auditor.diagnosis.specimen import Specimen
-from auditor.diagnosis.whitening import Correlation, group_totals
+from auditor.diagnosis.whitening import Correlation
+from auditor.stats.clusters import group_totals
 from auditor.stats.serial import lagged
 
 _REACH, _ROWS = 160, 5_000

@@ -1,6 +1,6 @@
 """A fitted model laid out on the sample: the arrays that searches, verdicts and plots share."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, reduce
 
 import numpy as np
@@ -15,6 +15,7 @@ from auditor.diagnosis.sample import Sample
 from auditor.diagnosis.sums import deletion_statistics
 from auditor.fit.model import Fit
 from auditor.stats import qr
+from auditor.stats.clusters import group_totals
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,8 @@ class Specimen:
     response: Floats  # unweighted, as are the fitted values
     fitted: Floats
     predictors: tuple[Predictor, ...]
+    orthonormal: bool  # on the sample itself, as opposed to on the data that it stands for
+    _shared: dict[int, Floats] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.residuals)
@@ -134,15 +137,53 @@ class Specimen:
         """Spans the design, and stays well conditioned when far rows are left out."""
         return self.q if self.rebasing is None else self.rebasing @ self.q
 
+    @cached_property
+    def _within_groups(self) -> Floats:
+        """The design, orthonormal on the sample's own rows and less each group's mean."""
+        rows = self.sample.searchable
+        q = self.q
+        if not self.sample.complete:
+            q = q * rows
+            q = qr.scaled_inverse_root(q @ q.T) @ q
+        if self.groups is None:
+            return q
+        means = group_totals(q, self.groups) / np.maximum(group_totals(rows * 1.0, self.groups), 1)
+        return (q - means[:, self.groups]) * rows
+
+    def shared_leverage(self, lag: int) -> Floats:
+        """The hat matrix's entry for each row and the one `lag` before it, within groups."""
+        if lag not in self._shared:
+            q = self._within_groups
+            self._shared[lag] = np.einsum("ij,ij->j", q[:, lag:], q[:, : len(self) - lag])
+        return self._shared[lag]
+
     def influence(self, places: Ints) -> Floats:
         """How each row's residual enters these coefficients: rows of (XᵀX)⁻¹Xᵀ."""
         return self.to_coefficients[places] @ self.q
 
-    def root_on(self, rows: Mask) -> Floats:
-        if rows.all() and self.rebasing is None:
+    @cached_property
+    def gram(self) -> Floats:
+        """Of `q`, as the sample estimates it."""
+        if self.orthonormal:
             return np.eye(len(self.q))
-        scaled = self.basis * np.sqrt(self.sample.mass * rows)
-        return qr.scaled_inverse_root(scaled @ scaled.T)
+        scaled = self.q * np.sqrt(self.sample.mass)
+        return scaled @ scaled.T
+
+    def root_on(self, rows: Mask) -> Floats:
+        """Orthonormalises the basis on these rows."""
+        if self.rebasing is not None:
+            scaled = self.basis * np.sqrt(self.sample.mass * rows)
+            return qr.scaled_inverse_root(scaled @ scaled.T)
+        if self.orthonormal and rows.all():
+            return self.gram
+        left_out = self.q[:, ~rows] * np.sqrt(self.sample.mass[~rows])
+        return qr.scaled_inverse_root(self.gram - left_out @ left_out.T, np.ones(len(self.q)))
+
+    @cached_property
+    def _sampling_error(self) -> Floats:
+        """How far a fit to the sample is from the fit to all rows. Refits are rid of it."""
+        root = self.root_on(np.ones(len(self), bool))
+        return root.T @ (root @ (self.basis @ (self.sample.mass * self.residuals)))
 
     def refit(self, rows: Mask) -> Refit:
         mass, root = self.sample.mass * rows, self.root_on(rows)
@@ -153,7 +194,7 @@ class Specimen:
             self.to_coefficients if self.rebasing is None else self.to_coefficients @ self.rebasing.T
         )
         errors = rse * np.linalg.norm(bread @ root.T, axis=1)
-        return Refit(self.estimates + bread @ shift, errors, residuals, rse, rows)
+        return Refit(self.estimates + bread @ (shift - self._sampling_error), errors, residuals, rse, rows)
 
     def labels(self, at: Ints) -> tuple[str, ...]:
         """Rows as a reader knows them: by `id`, or else by number."""
@@ -164,22 +205,37 @@ class Specimen:
         return tuple(label or str(row) for label, row in zip(ids, frame.rows[at].tolist(), strict=True))
 
 
-def lay_out(fit: Fit, config: Config, sample: Sample, fitted_to_all: bool = True) -> Specimen:
+def lay_out(fit: Fit, config: Config, sample: Sample, trial_of: Specimen | None = None) -> Specimen:
+    """With `trial_of`, the fit is to the sample alone, and that specimen's predictors are used again."""
     solution = fit.solution
     block = solution.encoder.block(sample.frame)
-    projected = solution.projection @ block.data
     response = block.data[-1] + solution.encoder.centre[-1] + block.offset
-    weighted = block.weighted(projected)
-    q, residuals, to_coefficients = weighted[:-1], weighted[-1], solution.to_coefficients
+    projection, to_coefficients = solution.projection, solution.to_coefficients
     estimates, unit = solution.coefficients(solution.effects), solution.rse or 1.0
-    if solution.rho or not fitted_to_all:
-        root = qr.scaled_inverse_root((q * sample.mass) @ q.T)
+    weighted = block.weighted(projection @ block.data)
+    q, residuals = weighted[:-1], weighted[-1]
+    resolved = bool(solution.rho or trial_of)
+    if resolved:
+        scaled = q * np.sqrt(sample.mass)
+        root = qr.scaled_inverse_root(scaled @ scaled.T)
         q, to_coefficients = root @ q, to_coefficients @ root.T
         shift = q @ (sample.mass * residuals)
         residuals, estimates = residuals - shift @ q, estimates + to_coefficients @ shift
         unit = float(np.sqrt(sample.mass @ residuals**2 / max(sample.mass.sum() - len(q), 1))) or 1.0
     root_weights = np.ones(len(response)) if block.root_weights is None else block.root_weights
+    known = trial_of.measures if trial_of and len(trial_of) == len(response) else []
     return Specimen(
-        fit, config, sample, q, to_coefficients, estimates, residuals / unit, unit, root_weights, response,
-        response - residuals / root_weights, predictors_of(fit.encoding, sample.frame, sample.typical),
-    )  # fmt: skip
+        fit=fit,
+        config=config,
+        sample=sample,
+        q=q,
+        to_coefficients=to_coefficients,
+        estimates=estimates,
+        residuals=residuals / unit,
+        unit=unit,
+        root_weights=root_weights,
+        response=response,
+        fitted=response - residuals / root_weights,
+        predictors=predictors_of(fit.encoding, sample.frame, sample.typical, known),
+        orthonormal=resolved or sample.complete,
+    )

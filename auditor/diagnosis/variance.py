@@ -18,7 +18,9 @@ from auditor.stats.tails import f_tail
 
 MOST_DRIVERS = 3
 _CAP = 4.0  # no row counts for more than this many average residuals
-_WIDEST = float(np.log(40))
+LEAST_DF = 14
+NARROWEST = 10  # no row's spread is taken to be under this fraction of the average
+_WIDEST = float(np.log(200))
 _POWER = 0.7  # makes absolute residuals nearly normal, at little cost in power
 
 
@@ -47,14 +49,18 @@ def _level_means(values: Floats, codes: Ints, rows: Mask, prior: float) -> Float
 
 def _relative(sizes: Floats, log_spread: Floats | float, rows: Mask) -> Floats:
     """Residual sizes over their fitted spread, capped, with mean 1."""
-    ratios = sizes * np.exp(-log_spread)
-    for _ in range(2):
-        ratios = np.minimum(ratios / max(ratios @ rows / np.count_nonzero(rows), 1e-150), _CAP)
-    return np.asarray(ratios / max(ratios @ rows / np.count_nonzero(rows), 1e-150))
+    ratios, count = sizes * np.exp(-log_spread), np.count_nonzero(rows)
+    for cap in (_CAP, _CAP, np.inf):
+        ratios = np.minimum(ratios * (count / max(float(np.sum(ratios, where=rows)), 1e-150)), cap)
+    return np.asarray(ratios)
 
 
 def total_effect(drivers: Sequence[Driver]) -> Floats | float:
-    return np.clip(sum(driver.effect for driver in drivers), -_WIDEST, _WIDEST) if drivers else 0.0
+    """Rows that fit exactly, such as a pile of zeros, would otherwise get all the weight."""
+    if not drivers:
+        return 0.0
+    total = np.atleast_1d(np.minimum(sum(driver.effect for driver in drivers), _WIDEST))
+    return np.asarray(np.maximum(total, np.log(np.exp(total[:: -(-len(total) // 2000)]).mean() / NARROWEST)))
 
 
 def fit_drivers(drivers: Sequence[Driver], sizes: Floats, rows: Mask) -> list[Driver]:
@@ -85,12 +91,14 @@ def shaped(measure: Measure, form: str, rows: Mask) -> Driver:
     # A little way past the ordinary rows, but not as far as a mis-keyed one.
     inner, middle = measure.inner, measure.quantile(0.5)
     reach = np.clip(measure.values, *(middle + 1.4 * (end - middle) for end in (inner.min(), inner.max())))
-    columns = {
-        "linear": lambda: ((reach - middle) / measure.spread)[None],
-        "log": lambda: np.log(inner)[None],
-        "bowl": lambda: np.array([measure.tamed, measure.tamed**2]),
-        "spline": lambda: spline_columns(measure, (0.15, 0.5, 0.85))[1:],
-    }[form]()
+    if form == "linear":
+        columns = ((reach - middle) / measure.spread)[None]
+    elif form == "log":
+        columns = np.log(inner)[None]
+    elif form == "bowl":
+        columns = np.array([measure.tamed, measure.tamed**2])
+    else:
+        columns = spline_columns(measure, (0.15, 0.5, 0.85))[1:]
     columns = columns - (columns @ rows / rows.sum())[:, None]
     return Driver(measure, form, scaled_inverse_root((columns * rows) @ columns.T) @ columns)
 
@@ -107,7 +115,7 @@ def forms_for(measure: Measure, rows: Mask) -> Iterator[Driver]:
 
 def _f_test(predictor: Predictor, centred: Floats, rows: Mask) -> tuple[float, float]:
     """The p-value and F of the strongest plain pattern in `centred` sizes along the predictor."""
-    count, total = np.count_nonzero(rows), max(float(centred @ centred), 1e-150)
+    count, total = int(np.count_nonzero(rows)), max(float(centred @ centred), 1e-150)
 
     def test(gain: float, df: int, tried: float = 1) -> tuple[float, float]:
         left = count - df - 1
@@ -119,7 +127,7 @@ def _f_test(predictor: Predictor, centred: Floats, rows: Mask) -> tuple[float, f
     if isinstance(predictor, Grouping):
         sizes = np.bincount(predictor.codes, rows)
         gain = np.bincount(predictor.codes, centred) ** 2 @ (1 / np.maximum(sizes, 1))
-        return test(float(gain), np.count_nonzero(sizes) - 1)
+        return test(float(gain), int(np.count_nonzero(sizes)) - 1)
     results = []
     for values, tried in ((predictor.tamed, 1 / 0.75), (np.abs(predictor.tamed), 1 / 0.25)):
         spread = values**2 @ rows - (values @ rows) ** 2 / count
@@ -194,7 +202,7 @@ def find_drivers(regression: Regression, held: Mask, level: float) -> list[Drive
     sizes, rows = residual_sizes(regression, held)
     candidates = suspects(regression)
     drivers: list[Driver] = []
-    if rows.sum() - len(regression.errors.root) < 8 or regression.scale < 1e-7:
+    if rows.sum() - len(regression.errors.root) < LEAST_DF or regression.scale < 1e-7:
         return drivers
     while candidates and len(drivers) < MOST_DRIVERS:
         scores = _relative(sizes, total_effect(drivers), rows) ** _POWER

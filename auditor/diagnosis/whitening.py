@@ -12,6 +12,7 @@ from auditor.arrays import Floats, Ints, Mask
 from auditor.design.sequence import has_earlier
 from auditor.diagnosis.predictors import Predictor
 from auditor.diagnosis.specimen import Specimen
+from auditor.stats.clusters import group_totals
 from auditor.stats.qr import scaled_inverse_root
 
 TermKind = Literal["curve", "product", "bend", "break", "trend"]  # a bend is a curve in the fitted value
@@ -48,10 +49,6 @@ def follows_used(runs: Ints, used: Mask, lag: int) -> Mask:
 
 def filtered(values: Floats, follows: Mask, lag: int, rho: float) -> Floats:
     return np.where(follows, values - rho * np.roll(values, lag, axis=-1), np.sqrt(1 - rho**2) * values)
-
-
-def group_totals(values: Floats, groups: Ints) -> Floats:
-    return np.add.reduceat(values, np.flatnonzero(np.diff(groups, prepend=-1)), axis=-1)
 
 
 @dataclass(frozen=True)
@@ -131,16 +128,9 @@ class Errors:
 
     @cached_property
     def gram(self) -> Floats:
-        specimen = self.specimen
-        if (
-            self.correlation
-            or not isinstance(self.spread, float)
-            or specimen.rebasing is not None
-            or not specimen.sample.complete
-        ):
-            return self.design @ self.design.T
-        left_out = specimen.q[:, ~self.used]
-        return np.eye(len(left_out)) - left_out @ left_out.T
+        if self.is_plain and self.specimen.sample.complete and self.specimen.rebasing is None:
+            return self.specimen.gram
+        return self.design @ self.design.T
 
     @cached_property
     def root(self) -> Floats:

@@ -44,10 +44,17 @@ class WorkingModel:
 
     @cached_property
     def uncorrelated(self) -> Regression:
-        """The same terms without whitening for correlation, which is how the user's own fit would see them."""
+        """The same terms without whitening for correlation, as the user's own fit would see them."""
         if not self.correlation:
             return self.regression
         return Regression(replace(self.regression.errors, correlation=Correlation()), self.regression.terms)
+
+    @cached_property
+    def strays(self) -> Mask:
+        """The held rows, bar those that are odd only for a quiet part of the data and so harm nothing."""
+        residuals = self.regression.residuals
+        usual = np.sqrt(np.mean(residuals[self.regression.errors.used] ** 2))
+        return np.asarray(self.held & (np.abs(residuals) > 2 * usual))
 
     @cached_property
     def kept_root(self) -> Floats:

@@ -1,18 +1,20 @@
 """Before and after a remedy: the checks, the cross-validated error, the coefficients and a plot."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from auditor.arrays import Floats
 from auditor.checks import autocorrelation, heteroscedasticity, nonlinearity
+from auditor.checks.verdicts import CAUSES
 from auditor.design.response import undo
 from auditor.diagnosis.case import Case
 from auditor.diagnosis.folds import cross_validated_residuals, folds_of
 from auditor.diagnosis.predictors import Measure
 from auditor.plots import Intervals, Plot, Rule
 from auditor.remedies.trial import Trial
-from auditor.results import Coefficient, Table
+from auditor.results import CellKind, Coefficient, Table
 from auditor.wording import listed, percent
 
 _SHOWN = 8
@@ -36,7 +38,7 @@ def _errors(case: Case, audited: Case, folds: Floats) -> Floats:
     seen = np.clip(
         specimen.response - errors + spread[:, None], specimen.response.min(), specimen.response.max()
     )
-    return inverse(specimen.response) - inverse(seen).mean(axis=0)
+    return np.asarray(inverse(specimen.response) - inverse(seen).mean(axis=0))
 
 
 def cross_validated_errors(audited: Case, case: Case) -> tuple[float, float]:
@@ -52,57 +54,55 @@ def cross_validated_errors(audited: Case, case: Case) -> tuple[float, float]:
         mine
     ] ** 2
     errors = _errors(audited, audited, folds)[mine], _errors(case, audited, carried)[theirs]
-    return float(np.sqrt(weights @ errors[0] ** 2 / weights.sum())), float(
-        np.sqrt(weights @ errors[1] ** 2 / weights.sum())
-    )
+    was, becomes = (float(np.sqrt(np.average(found**2, weights=weights))) for found in errors)
+    return was, becomes
 
 
-def outcome(audited: Trial, trial: Trial, targets: tuple[str, ...], errors: tuple[float, float]) -> str:
-    cleared = [name for name in audited.checks if name in audited.flagged and trial.clears(name)]
-    left = [name for name in targets if name not in cleared and name in audited.flagged]
-    new = [
-        name
-        for name in trial.checks
-        if name in trial.flagged - audited.flagged and not audited.checks[name].explained_by
+def outcome(
+    cleared: Sequence[str], left: Sequence[str], new: Sequence[str], errors: tuple[float, float]
+) -> str:
+    groups = {"clears": cleared, "leaves": left, "brings out": new}
+    clauses = [
+        f"{verb} {listed((CAUSES[name] for name in names), 8)}" for verb, names in groups.items() if names
     ]
-    clauses = [f"clears {listed(cleared, 8)}"] * bool(cleared) + [f"leaves {listed(left, 8)}"] * bool(left)
-    clauses += [f"brings out {listed(new)}"] * bool(new)
-    text = (
-        f"It {(' but ' if cleared else ' and ').join(clauses[:2])}{''.join(f', and {c}' for c in clauses[2:])}"
-        if clauses
-        else "It changes no verdict"
-    )
+    if cleared and clauses[1:]:
+        clauses = [f"{clauses[0]}, but {' and '.join(clauses[1:])}"]
+    text = f"It {' and '.join(clauses) or 'changes no verdict'}."
     change = errors[1] / errors[0] - 1 if errors[0] else 0
     if abs(change) >= 0.01:
-        text += f"; cross-validated error {'rises' if change > 0 else 'falls'} by {percent(abs(change))}"
-    return f"{text}.{' No finding is left.' * (bool(cleared) and not trial.flagged)}"
+        text += f" Cross-validated error {'rises' if change > 0 else 'falls'} by {percent(abs(change))}."
+    return text
 
 
-def _moved(before: Coefficient | None, after: Coefficient | None) -> float:
-    if not before or not after or not before.se or not after.se:
-        return np.inf
-    return abs((after.estimate or 0) - (before.estimate or 0)) / before.se + 3 * abs(
-        float(np.log(after.se / before.se))
-    )
+def _moved(before: Coefficient, after: Coefficient) -> float:
+    if not before.se or not after.se:
+        return 0.0
+    shift = abs((after.estimate or 0) - (before.estimate or 0)) / before.se
+    return shift + 3 * abs(float(np.log(after.se / before.se)))
 
 
 def coefficient_table(audited: Case, case: Case) -> Table:
     before, after = ({c.name: c for c in side.fit.coefficients} for side in (audited, case))
-    names = list(after | before)
-    if len(names) > 12:
-        names.sort(key=lambda name: -_moved(before.get(name), after.get(name)))
+    # One column of a spline means nothing by itself.
+    splines = {
+        name for term in case.fit.encoding.terms if term.parts[0].calls("ns", "bs") for name in term.names
+    }
+    names = [name for name in before | after if name not in splines]
+    if len(names) > _SHOWN:
+        names.sort(
+            key=lambda name: -_moved(before[name], after[name]) if name in before and name in after else -3
+        )
     sides = [[side.get(name) or Coefficient(name) for side in (before, after)] for name in names[:40]]
-    kinds = ("", "number"), (" SE", "number"), (" p", "p")
-    rescaled = case.fit.encoding.formula.response != audited.fit.encoding.formula.response
-    return Table(
-        "Coefficients before and after",
-        (
-            ("Coefficient", "text"),
-            *((f"{side}{suffix}", kind) for side in ("Before", "After") for suffix, kind in kinds),
-        ),  # type: ignore[misc]
-        tuple((old.name, old.estimate, old.se, old.p, new.estimate, new.se, new.p) for old, new in sides),
-        f"After the change the response is {case.fit.encoding.formula.response.label}." * rescaled,
+    columns: list[tuple[str, CellKind]] = [("Coefficient", "text")]
+    for side in ("Before", "After"):
+        columns += [(side, "number"), (f"{side} SE", "number"), (f"{side} p", "p")]
+    response = case.fit.encoding.formula.response
+    notes = [f"After the change the response is {response.label}."] * (
+        response != audited.fit.encoding.formula.response
     )
+    notes += ["The columns of splines are not listed."] * bool(splines)
+    rows = tuple((old.name, old.estimate, old.se, old.p, new.estimate, new.se, new.p) for old, new in sides)
+    return Table("Coefficients before and after", tuple(columns), rows, " ".join(notes))
 
 
 def plots(audited: Case, trial: Trial, target: str) -> tuple[Plot, ...]:
@@ -137,14 +137,11 @@ def _intervals(audited: Case, case: Case) -> tuple[Plot, ...]:
     if not names:
         return ()
     unit = np.array([before[name].se for name in names], float)
-    layers = []
+    layers: list[Intervals] = []
     for legend, side in (("Before", before), ("After", after)):
-        figures = (
-            np.array([(side[n].estimate, side[n].ci_low, side[n].ci_high) for n in names], float).T / unit
-        )
-        layers.append(
-            Intervals(tuple(names), *figures, tone="data" if legend == "Before" else "model", legend=legend)
-        )  # type: ignore[misc]
+        figures = np.array([(side[n].estimate, side[n].ci_low, side[n].ci_high) for n in names], float).T
+        estimates, low, high = figures / unit
+        layers.append(Intervals(tuple(names), estimates, low, high, "model" if layers else "data", legend))
     caption = "The coefficients that change most, with 95% intervals."
     return (
         Plot(

@@ -15,6 +15,7 @@ from auditor.wording import listed
 _POWERS = (-2, -1.5, -1, -0.5, -0.25, 0, 0.25, 0.33, 0.5, 0.75, 1, 1.5, 2, 3)
 _WORTH_TRYING = 8  # in twice the log likelihood
 _ROWS = 5_000
+_SAME_SCALE = "Error is compared on the original scale."
 _SYMPTOMS = ("outliers", "leverage", "normality")
 
 
@@ -36,17 +37,15 @@ def box_cox(case: Case, shift: float) -> dict[float, float]:
 def _transform(case: Case, power: float, shift: float) -> Proposal:
     y = case.fit.encoding.formula.response.text
     if power == 0:
-        text, reading = (
-            f"log1p({y})" if shift else f"log({y})",
-            "Coefficients then read as percentage changes.",
-        )
+        text = f"log1p({y})" if shift else f"log({y})"
+        name, reading = "the log", "On the log scale, coefficients read as percentage changes."
     elif power == 0.5:
-        text, reading = f"sqrt({y})", "Coefficients are then on the square-root scale."
+        text, name, reading = f"sqrt({y})", "the square root", "Coefficients are then on the root's scale."
     else:
         text = f"I({'-' * (power < 0)}{f'({y} + 1)' if shift else y}^{rounded(power)})"
-        reading = f"This is the Box-Cox power {rounded(power)}; coefficients are then on that scale."
-    caveat = f"{reading} Error is compared on the original scale."
-    return Proposal(f"model {text}", {"formula": edited(case, response=text)}, caveat, _SYMPTOMS)
+        name, reading = f"the Box-Cox power {power:g}", "Coefficients are then on that power's scale."
+    action = f"take {name} of {case.fit.encoding.formula.response.label}"
+    return Proposal(action, {"formula": edited(case, response=text)}, f"{reading} {_SAME_SCALE}", _SYMPTOMS)
 
 
 def _can_transform(case: Case) -> bool:
@@ -86,7 +85,7 @@ def _both_logs(case: Case) -> Iterator[Proposal]:
         yield Proposal(
             f"take logs of {listed(node.label for node in logged)}",
             {"formula": replace(formula, response=logged[formula.response], terms=terms).text},
-            "A logged predictor's coefficient is then an elasticity. Error is compared on the original scale.",
+            f"A logged predictor's coefficient is then an elasticity. {_SAME_SCALE}",
             _SYMPTOMS,
         )
 

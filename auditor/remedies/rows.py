@@ -43,7 +43,7 @@ def for_outliers(case: Case, check: Check) -> Ladders:
     harm = outliers.outlying_rows(case)
     if not harm:
         return
-    caveat = "Every row stays in, but large residuals count for less. Prediction intervals remain too wide or narrow."
+    caveat = "Huber's estimator keeps every row, but lets large residuals count for less."
     robust = [Proposal("use Huber's estimator", {"estimator": "huber"}, caveat)] * (
         case.config.estimator == "ols"
     )

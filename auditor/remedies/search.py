@@ -1,6 +1,7 @@
 """Tries remedies for each finding, then builds one combined change, causes first."""
 
 from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -188,16 +189,19 @@ def _record(
     before = bench.on_sample(bench.audited).case if trial.sampled else audited.case
     title = ", then ".join(step.action for step in trial.steps)
     clears = tuple(name for name in audited.checks if name in audited.flagged and trial.clears(name))
+    remains = tuple(name for name in audited.checks if name in audited.flagged and name not in clears)
+    new = tuple(name for name in trial.checks if name in trial.flagged - bench.audited.flagged)
+    outcome = comparison.outcome(clears, [name for name in remains if name in targets], new, errors)
     return Remedy(
         title=title[0].upper() + title[1:],
         changes=pin(trial.changes),
         clears=clears,
         recommended=recommended,
         targets=targets,
-        remains=tuple(name for name in audited.checks if name in audited.flagged and name not in clears),
-        new_problems=tuple(name for name in trial.checks if name in trial.flagged - bench.audited.flagged),
+        remains=remains,
+        new_problems=new,
         worked=any(map(trial.clears, targets)),
-        outcome=comparison.outcome(audited, trial, targets, errors),
+        outcome=outcome + " No finding is left." * (bool(clears) and not trial.flagged),
         caveat=" ".join(dict.fromkeys(step.caveat for step in trial.steps if step.caveat)),
         cv_error_before=errors[0],
         cv_error_after=errors[1],

@@ -21,21 +21,25 @@ _MOST_LAGGED = 10
 
 def for_autocorrelation(case: Case, check: Check) -> Ladders:
     config, correlation = case.config, case.working.correlation
-    unordered = "" if config.order else " It takes the file's order to be meaningful."
+    unordered = "" if config.order else " They take the file's order to be meaningful."
     if config.group and case.rows.groups >= ENOUGH_CLUSTERS:
-        caveat = "The coefficients stay as they are; only their standard errors change."
+        caveat = "Cluster errors change the standard errors, not the coefficients."
         yield [
             Proposal(f"use standard errors clustered by {config.group}", {"covariance": "cluster"}, caveat)
         ]
     elif config.group and correlation.within_group:
         formula = edited(case, [f"C({column(config.group).text})"])
-        caveat = "There are too few groups for cluster errors. Predictors that are constant within a group drop out."
+        caveat = "With a level for each group, predictors that are constant within groups drop out."
         yield [Proposal(f"give each {config.group} its own level", {"formula": formula}, caveat)]
     if not correlation.lags:
         return
-    ar1 = Proposal("fit AR(1) errors", {"estimator": "ar1"}, f"This is GLS, by Prais-Winsten.{unordered}")
+    ar1 = Proposal(
+        "fit AR(1) errors",
+        {"estimator": "ar1"},
+        f"AR(1) errors are fitted by GLS (Prais-Winsten).{unordered}",
+    )
     longest = int(np.flatnonzero(np.abs(implied_correlations(correlation)) > 0.05).max(initial=0)) + 1
-    caveat = f"The coefficients stay as they are; only their standard errors change.{unordered}"
+    caveat = f"HAC errors change the standard errors, not the coefficients.{unordered}"
     hac = [Proposal("use HAC standard errors", {"covariance": "HAC"}, caveat)] * (
         config.covariance.type != "HAC"
     )
@@ -67,7 +71,7 @@ def _dynamics(case: Case) -> list[Proposal]:
         if m.node and m.name != case.config.order and y not in m.node.text
     ]
     both = own + [f"lag({name}, {step})" for name in names[:_MOST_LAGGED] for step in steps]
-    caveat = "The other coefficients then measure short-run effects."
+    caveat = "Beside a lagged response, the other coefficients measure short-run effects."
     return [
         Proposal(f"add {listed(own)}", {"formula": edited(case, own)}, caveat),
         Proposal(f"add lags of {y} and of the predictors", {"formula": edited(case, both)}, caveat),
@@ -87,7 +91,7 @@ def for_stationarity(case: Case, check: Check) -> Ladders:
         if term != (order,)
     ]
     differenced = replace(formula, response=parse(f"diff({formula.response.text})"), terms=tuple(terms))
-    caveat = "The model then relates changes to changes. Expect the spurious effect to vanish."
+    caveat = "In differences the model relates changes to changes, and a spurious effect vanishes."
     yield [Proposal("take differences", {"formula": differenced.text}, caveat)]
 
 
@@ -100,7 +104,8 @@ def for_stability(case: Case, check: Check) -> Ladders:
             actions.append(f"add a trend in {order.label}")
             continue
         moment = when(case, term.moment)
-        after = f"I({order.text} >= {literal(moment).text if encoding.scope.kinds[order.name] == 'date' else moment})"
+        typed = literal(moment).text if encoding.scope.kinds[order.name] == "date" else moment
+        after = f"I({order.text} >= {typed})"
         slopes = [p.node.text for p in term.predictors if p.node]
         if term.form == "all":
             slopes = [
@@ -117,5 +122,5 @@ def for_stability(case: Case, check: Check) -> Ladders:
             else "the level"
         )
         actions.append(f"let {what} change at {moment}")
-    caveat = "This describes the change; it does not explain it."
+    caveat = "A term for the change describes it, but does not explain it."
     yield [Proposal(listed(actions), {"formula": edited(case, add)}, caveat, _SYMPTOMS)]

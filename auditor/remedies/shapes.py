@@ -15,7 +15,7 @@ from auditor.diagnosis.candidates import Candidates
 from auditor.diagnosis.case import Case
 from auditor.diagnosis.mean import add_terms, prune_terms
 from auditor.diagnosis.mean_harm import harm_of_missing
-from auditor.diagnosis.predictors import Measure, family
+from auditor.diagnosis.predictors import Measure, Predictor, family
 from auditor.diagnosis.regression import Regression
 from auditor.diagnosis.whitening import Extra
 from auditor.remedies.proposal import Ladders, Proposal, edited, less, rounded
@@ -156,7 +156,7 @@ def _proposal(
     add: list[str] = []
     drop: list[Term] = []
     actions, caveats = [], []
-    standing_for = {}
+    standing_for: dict[Predictor, str] = {}
     for measure, (shape, failed) in shapes.items():
         own = _own_terms(case, measure)
         gone = [term for term in own if term[0].text not in shape.terms]
@@ -171,7 +171,7 @@ def _proposal(
             standing_for[measure] = shape.terms[0]
     mains = {family(term[0]) for term in case.fit.encoding.formula.terms if len(term) == 1}
     for product in products:
-        texts = [standing_for.get(p, p.node.text) for p in product.predictors if p.node]  # type: ignore[call-overload]
+        texts = [standing_for.get(p, p.node.text) for p in product.predictors if p.node]
         add += [p.node.text for p in product.predictors if p.node and family(p.node) not in mains] + [
             ":".join(texts)
         ]

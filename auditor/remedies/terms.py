@@ -47,8 +47,8 @@ def _dropping(case: Case, overlap: Overlap, limit: float) -> Iterator[Proposal]:
         yield Proposal(
             f"drop {listed([*(term.name for term in aliased), *(family.name for family in dropped)])}",
             {"formula": edited(case, drop=[*(term.parts for term in aliased), *_terms_using(case, dropped)])},
-            f"R² falls by {'under 0.0001' if lost < 1e-4 else number(lost, 2)}. The coefficients that stay take "
-            "over the effect of what is dropped.",
+            f"Dropping costs {'under 0.0001' if lost < 1e-4 else number(lost, 2)} of R². "
+            "The coefficients that stay take over the effect of what is dropped.",
         )
 
 
@@ -67,7 +67,7 @@ def _averaging(case: Case, overlap: Overlap, limit: float) -> Iterator[Proposal]
         formula = edited(
             case, [f"I(({total}) / {len(twins)})"], _terms_using(case, [family for family, _ in twins])
         )
-        caveat = "One coefficient then measures their joint effect, per standard deviation."
+        caveat = "The average's coefficient measures their joint effect, per standard deviation."
         yield Proposal(
             f"average {listed(f.name for f, _ in twins)}, standardized", {"formula": formula}, caveat
         )

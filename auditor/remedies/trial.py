@@ -127,7 +127,7 @@ class Bench:
         fit = fit_model(build_design(Source(Held([frame[searchable]]), scope, 0), spec, config), config)
         known = np.all([fit.encoding.codes(part, frame) >= 0 for part in fit.encoding.factors], axis=0)
         sample = audited.specimen.sample.carried_to(frame if known.all() else frame[known])
-        specimen = lay_out(fit, config, sample, fitted_to_all=False)
+        specimen = lay_out(fit, config, sample, trial_of=audited.specimen)
         copies = (
             find_copies(specimen, None) if audited.copies.share else Copies(np.zeros(len(specimen), bool))
         )

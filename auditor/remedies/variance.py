@@ -81,19 +81,19 @@ def _weights(case: Case) -> Iterator[Proposal]:
     if not any(factors):
         return
     given = case.fit.design.spec.weights
-    changes = {"weights": " * ".join(filter(None, [given and f"({given.text})", *factors]))}
+    changes = {"weights": " * ".join(filter(None, [f"({given.text})" if given else None, *factors]))}
     if "." in str(case.config.formula).replace("+", " ").replace("~", " ").split():
         changes["formula"] = case.fit.encoding.formula.text  # `.` would leave out the columns in the weights
     yield Proposal(
         f"weight the rows by {listed(driver.predictor.name for driver in case.working.drivers)}",
         changes,
-        "The weights are estimated from these residuals. If they hold, they also sharpen the coefficients and "
-        "repair prediction intervals.",
+        "The weights are estimated from these residuals. If they hold, they also sharpen the coefficients "
+        "and repair prediction intervals.",
     )
 
 
 def for_heteroscedasticity(case: Case, check: Check) -> Ladders:
     if case.config.covariance.type in ("classical", "HC0", "HC1"):
-        caveat = "This repairs the coefficients' intervals and p-values, but not prediction intervals."
+        caveat = "HC3 errors repair the coefficients' intervals and p-values, but not prediction intervals."
         yield [Proposal("use HC3 standard errors", {"covariance": "HC3"}, caveat)]
     yield _weights(case)

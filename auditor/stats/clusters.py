@@ -6,7 +6,7 @@ from functools import reduce
 
 import numpy as np
 
-from auditor.arrays import Floats
+from auditor.arrays import Floats, Ints
 
 
 @dataclass(frozen=True)
@@ -40,3 +40,8 @@ class ClusterSums:
     def outer(self) -> Floats:
         """Σ s sᵀ over all clusters."""
         return self.closed + self.sums @ self.sums.T
+
+
+def group_totals(values: Floats, groups: Ints) -> Floats:
+    """For `groups` numbered 0, 1, 2... along the rows."""
+    return np.add.reduceat(values, np.flatnonzero(np.diff(groups, prepend=-1)), axis=-1)

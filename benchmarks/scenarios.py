@@ -173,6 +173,22 @@ def panel_with_group_levels(s: Scenario) -> None:
     s.terms.append("C(site)")
 
 
+@sound
+def clusters_with_cluster_errors(s: Scenario) -> None:
+    groups = s.grouped(max(s.n // 30, 1))
+    s.x["a"], s.errors = s.by_group(groups), s.errors + 0.7 * s.by_group(groups)
+    s.config["covariance"] = "cluster"
+
+
+@sound
+def panel_with_shocks_in_time(s: Scenario) -> None:
+    periods = min(s.n // 8, 10)
+    s.grouped(periods)
+    s.other["t"], s.config["order"] = np.arange(s.n) % periods, "t"
+    s.signal = s.signal + s.rng.normal(size=periods)[s.other["t"]]
+    s.terms.append("C(t)")
+
+
 @faulty("nonlinearity")
 def log_curve(s: Scenario) -> None:
     s.x["a"] = s.rng.lognormal(0, 0.9, s.n)
@@ -253,6 +269,12 @@ def moving_average_errors(s: Scenario) -> None:
 def clustered_errors(s: Scenario) -> None:
     groups = s.grouped(max(s.n // 60, 5))
     s.x["a"], s.errors = s.x["a"] + s.by_group(groups), s.errors + s.by_group(groups)
+
+
+@faulty("autocorrelation")
+def group_level_predictor(s: Scenario) -> None:
+    groups = s.grouped(max(s.n // 22, 2))
+    s.x["a"], s.errors = s.by_group(groups), s.errors + s.by_group(groups)
 
 
 @faulty("outliers")

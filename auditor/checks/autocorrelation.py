@@ -64,7 +64,10 @@ def _after_ar1(case: Case) -> Correlation:
     regression, runs = case.working.regression, case.specimen.runs
     used = regression.errors.used
     left = filtered(
-        regression.residuals / regression.errors.spread, follows_used(runs, used, 1), 1, case.fit.solution.rho
+        regression.errors.levelled(regression.residuals),
+        follows_used(runs, used, 1),
+        1,
+        case.fit.solution.rho,
     )
     return correlation_in(case.specimen, left, used, case.level("correlation"))
 
@@ -133,6 +136,10 @@ def judge(case: Case, limit: Limits) -> Check:
             "With a lagged response among the predictors, this biases the coefficients too.",
             *consequences,
         )
+    few = (
+        "With so few groups, fit a mixed model, or model the groups' means, "
+        "for predictors that vary between them."
+    )
     unordered = (
         "No `order` is set, so the file's order was used. If it is time order, set `order`. If the file is "
         "sorted by something else, that may be a missing predictor or a `group`."
@@ -147,7 +154,8 @@ def judge(case: Case, limit: Limits) -> Check:
         statistics={"strongest_correlation": strongest, "standard_error_ratio": float(ratios.max())}
         | ({"within_group_correlation": correlation.within_group} if config.group else {}),
         consequences=consequences,
-        advice=(unordered,) * (not config.order and bool(correlation.lags)),
+        advice=(unordered,) * (not config.order and bool(correlation.lags))
+        + (few,) * (bool(correlation.within_group) and case.rows.groups < ENOUGH_CLUSTERS),
         harms=("coefficients", "inference") if biased else ("inference",),
         size=size,
     )
@@ -194,7 +202,7 @@ def _arima_advice(case: Case, check: Check) -> tuple[str, ...]:
     if not check.flagged or not lags or not case.config.order:
         return ()
     regression, runs = case.working.regression, case.specimen.runs
-    values = regression.residuals / regression.errors.spread * regression.errors.used
+    values = regression.errors.levelled(regression.residuals) * regression.errors.used
     season = next(((lag, rho) for lag, rho in case.working.correlation.lags if lag > 3), None)
     if season:
         values = values - season[1] * lagged(values, runs, season[0])

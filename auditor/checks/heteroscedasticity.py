@@ -79,7 +79,10 @@ def _pattern(driver: Driver) -> str:
 
 def _times(driver: Driver, mass: Floats) -> str:
     shares = [0, 1] if isinstance(driver.predictor, Grouping) else [0.05, 0.95]
-    ratio = float(np.exp(np.ptp(weighted_quantiles(np.sqrt(driver.signal) * driver.effect, mass, shares))))
+    effect = np.sqrt(driver.signal) * np.asarray(driver.effect)
+    ratio = float(np.exp(np.ptp(weighted_quantiles(effect, mass, shares))))
+    if ratio < 1.2 < np.exp(np.ptp(effect)):  # it is the few rows at the very end that differ
+        return f"up to {number(float(np.exp(np.ptp(effect))), 2)}"
     return f"over {NARROWEST}" if ratio > NARROWEST else number(ratio, 2)
 
 
@@ -93,7 +96,7 @@ def judge(case: Case, limit: Limits) -> Check:
         return Check(NAME, "skipped", "There are too few rows to tell unequal spread from chance.")
     if not drivers:
         return passed(NAME, "The errors scatter about equally everywhere.", case)
-    mass = specimen.sample.mass * ~case.working.held
+    mass = specimen.sample.mass * case.working.kept
     spread = np.exp(total_effect([replace(d, effect=np.sqrt(d.signal) * d.effect) for d in drivers]))
     narrow, wide = weighted_quantiles(spread, mass, [0.05, 0.95])
     places = slope_places(case)

@@ -3,7 +3,7 @@
 A row is an outlier when its residual passes the Bonferroni bound for the whole data, after any missed curve,
 unequal variance and other outliers are allowed for. Some row always passes three standard deviations in large
 data, so that alone is no finding. Outliers are judged by how much they inflate the RSE and move the
-coefficients. Where they are only the end of a generally heavy tail, the harm must be five times as large.
+coefficients. Where they are only the end of a generally heavy tail, the harm must be 5 to 12 times as large.
 
 `estimator: huber` handles outliers that are not also far out among the predictors.
 
@@ -19,11 +19,11 @@ from dataclasses import replace
 import numpy as np
 from scipy import special
 
+from auditor.arrays import Floats
 from auditor.checks import drawing, grading, leverage
 from auditor.checks.grading import Limits, Threshold, with_evidence
 from auditor.diagnosis.case import Case
 from auditor.diagnosis.classical import Classical
-from auditor.diagnosis.held_rows import outlier_bound
 from auditor.diagnosis.row_harm import RowHarm, row_harm
 from auditor.plots import Band, Line, Plot, Points
 from auditor.results import Check
@@ -39,7 +39,7 @@ THRESHOLDS = {
         1.0, "standard errors by which they move a coefficient, by a tenth of it or more"
     ),
 }
-HEAVY_TAIL_ALLOWANCE = 5
+PROBABLY_A_TAIL, CLEARLY_A_TAIL = 5, 12
 MOST_FOR_HUBER = 0.15  # of the rows
 
 
@@ -52,25 +52,40 @@ def outlying_rows(case: Case) -> RowHarm | None:
     return row_harm(case.specimen, case.working, held & ~taken, taken) if (held & ~taken).any() else None
 
 
-def _is_heavy_tail(case: Case, harm: RowHarm) -> bool:
-    """Whether a t distribution fitted to the other rows expects these ones."""
-    specimen, working = case.specimen, case.working
-    bound = outlier_bound(0.7 * case.level("rows"), specimen.n, working.regression.df)
-    sizes = np.abs(working.surprises[specimen.sample.typical & ~working.held])
-    counts, edges = np.histogram(sizes, 40, (0, bound))
-    df, scale = np.meshgrid([3, 4, 5, 7, 10, 15, 30, 1000], np.linspace(0.5, 1.1, 31))
+def _tail_evidence(case: Case, harm: RowHarm, sizes: Floats, reach: Floats) -> float:
+    """The log likelihood by which a t distribution fits `sizes` better than a normal one does.
+
+    It is 0 unless that distribution also expects the held rows, which lie at `reach`.
+    """
+    counts, edges = np.histogram(sizes, 40, (0, max(sizes.max(), min(reach.min(), 6))))
+    df, scale = np.meshgrid([3, 4, 5, 7, 10, 15, 30, 1000], np.linspace(0.4, 1.6, 31))
     below = special.stdtr(df[..., None], -edges / scale[..., None])
     likelihood = np.log(np.maximum(-np.diff(below), 1e-300) / (0.5 - below[..., -1:])) @ counts
     plausible = likelihood > likelihood.max() - 1
-    if likelihood.max() - likelihood[:, -1].max() < 0.7:
-        return False
-    # Each held row, and all beyond it, must be no great surprise to some tail that fits the rest.
-    reached = np.cumsum(specimen.sample.mass[harm.at])
+    # Each held row, with all beyond it, must be no great surprise to some tail that fits the rest.
+    reached = np.cumsum(case.specimen.sample.mass[harm.at])
     for at in np.unique(np.geomspace(1, len(harm.at), 8).astype(int) - 1):
-        chance = t_two_sided(abs(working.surprises[harm.at[at]]) / scale[plausible], df[plausible]).max()
-        if count_tail(float(reached[at]), 4 * specimen.n * chance) < 0.02:
-            return False
-    return True
+        chance = t_two_sided(reach[at] / scale[plausible], df[plausible]).max()
+        if count_tail(float(reached[at]), 4 * case.specimen.n * chance) < 0.02:
+            return 0.0
+    return float(likelihood.max() - likelihood[:, -1].max())
+
+
+def _tail_allowance(case: Case, harm: RowHarm) -> float:
+    """How many times the usual harm is needed, where the rows are only the end of a long tail."""
+    surprises = case.working.surprises
+    rest, held = surprises[case.specimen.sample.typical & ~case.working.held], surprises[harm.at]
+    evidence = _tail_evidence(case, harm, np.abs(rest), np.abs(held))
+    side = np.sign(held.sum())
+    skew = (
+        side * np.mean((rest - rest.mean()) ** 3) / max(float(rest.std()), 1e-9) ** 3 / np.sqrt(6 / len(rest))
+    )
+    if skew > 2.5 and (side * held > 0).all():
+        middle = np.median(rest)
+        long_side = np.abs(rest - middle)[side * (rest - middle) >= 0]
+        if _tail_evidence(case, harm, long_side, np.abs(held - middle)) > 0:
+            evidence = max(evidence, skew**2 / 2)
+    return 1 if evidence < 0.7 else PROBABLY_A_TAIL if evidence < 3 else CLEARLY_A_TAIL
 
 
 def judge(case: Case, limit: Limits) -> Check:
@@ -86,9 +101,8 @@ def judge(case: Case, limit: Limits) -> Check:
         )
     place, shift = grading.material_shift(case, harm, 0.1)
     size = max((harm.inflation - 1) / limit["warn"], shift / limit["warn_shift"])
-    heavy = _is_heavy_tail(case, harm)
-    if heavy:
-        size /= HEAVY_TAIL_ALLOWANCE
+    allowance = _tail_allowance(case, harm)
+    size, heavy = size / allowance, allowance > 1
     failing = bool(grading.changed_conclusions(case, harm)) or harm.inflation - 1 >= limit["fail"]
     status, one = grading.grade(size, failing), harm.count == 1
     s = "s" * one

@@ -32,7 +32,16 @@ def spline_columns(measure: Measure, shares: tuple[float, ...]) -> Floats:
     values = measure.inner
     ends = [float(values.min()), float(values.max())]
     knots = sorted({knot for knot in map(measure.quantile, shares) if ends[0] < knot < ends[1]})
-    return b_spline(values, knots, ends)
+    basis = b_spline(values, knots, ends)
+    # Rows that lie apart get a straight continuation, or they would be fitted whatever their response.
+    for outer, inner in ((0.02, 0.3), (0.98, 0.7)):
+        rows = measure.apart & ((values > measure.quantile(0.5)) == (outer > inner))
+        anchors = np.clip([measure.quantile(outer), measure.quantile(inner)], ends[0], ends[1])
+        if rows.any() and anchors[0] != anchors[1]:
+            near, far = b_spline(anchors, knots, ends).T
+            steps = (measure.values[rows] - anchors[0]) / (anchors[0] - anchors[1])
+            basis[:, rows] = near[:, None] + np.outer(near - far, steps)
+    return basis
 
 
 def curve_forms(measure: Measure) -> Iterator[tuple[str, Floats]]:
@@ -44,7 +53,7 @@ def curve_forms(measure: Measure) -> Iterator[tuple[str, Floats]]:
         and measure.quantile(0.98) > 3 * measure.quantile(0.02)
     ):
         yield "log", np.log(measure.values / measure.quantile(0.5))[None]
-    if 3 < measure.distinct <= min(12, rows // 8):
+    if 3 < measure.distinct <= min(12, rows // 8) and not measure.apart.any():
         yield "steps", np.asarray(measure.values == np.unique(measure.values)[:, None], float)
     elif (
         measure.distinct > 3

@@ -16,7 +16,7 @@ _MOST_FILTERS = 3
 
 def find_correlation(regression: Regression, level: float) -> Correlation:
     errors = regression.errors
-    return correlation_in(errors.specimen, regression.residuals / errors.spread, errors.used, level)
+    return correlation_in(errors.specimen, errors.levelled(regression.residuals), errors.used, level)
 
 
 def correlation_in(specimen: Specimen, residuals: Floats, used: Mask, level: float) -> Correlation:

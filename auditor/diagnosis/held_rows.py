@@ -1,10 +1,14 @@
 """The rows that the working model holds out, found from a start that masked clusters cannot capture."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from auditor.arrays import Floats, Mask
+from auditor.diagnosis.predictors import Measure
 from auditor.diagnosis.regression import Regression
 from auditor.diagnosis.specimen import Specimen
+from auditor.diagnosis.variance import Driver
 from auditor.diagnosis.whitening import Errors
 from auditor.stats.sampling import lottery
 from auditor.stats.tails import t_bound
@@ -78,16 +82,28 @@ def surprises(regression: Regression) -> Floats:
     return scores
 
 
-def rows_to_hold(regression: Regression, held: Mask, level: float, variance_columns: int) -> Mask:
+def rows_to_hold(regression: Regression, held: Mask, level: float, drivers: Sequence[Driver]) -> Mask:
     specimen, df = regression.errors.specimen, regression.df
     if specimen.binary_response or df < 4:
         return np.zeros(len(held), bool)
     # An estimated variance function is least sure where the errors are widest.
-    df = max(df // (1 + 3 * variance_columns), min(df, 12))
+    df = max(df // (1 + 3 * sum(driver.columns for driver in drivers)), min(df, 12))
     sizes, isolated = np.abs(surprises(regression)), specimen.isolated
+    for driver in drivers:
+        if isinstance(driver.predictor, Measure):
+            reach = np.clip(np.abs(driver.predictor.standard) - 2.5, 0, 5) * (np.asarray(driver.effect) > 0)
+            sizes /= 1 + 0.3 * reach
     beyond = sizes > outlier_bound(0.7 * level, specimen.n, df - 1)
     if isolated.any():  # few enough to be tested on their own, which a far row's wide error bar needs
         beyond |= isolated & (sizes > outlier_bound(0.3 * level, int(isolated.sum()), df - 1))
+    for measure in specimen.measures:  # the few of a stray cluster that happen to fit would mask the rest
+        for side in (1, -1) if measure.apart.any() else ():
+            cluster = measure.apart & (side * measure.standard > 0)
+            if np.count_nonzero(cluster) >= 4 and beyond[cluster].mean() > 0.6:
+                beyond |= cluster
+    for term in regression.terms:  # a curve cannot be carried so far, and a straight line there is wrong
+        if term.kind == "curve" and isinstance(bent := term.predictors[0], Measure):
+            beyond |= bent.apart & specimen.outside
     beyond &= ~_unsupported(regression, beyond)
     mass = specimen.sample.mass
     return beyond if mass @ beyond <= MOST_HELD * mass.sum() else np.zeros(len(held), bool)

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from auditor.arrays import Floats, Mask
+from auditor.arrays import Floats, Ints, Mask
 from auditor.diagnosis.correlation import find_correlation
 from auditor.diagnosis.regression import Regression
 from auditor.diagnosis.whitening import Extra
@@ -39,14 +39,40 @@ def _worth(without: Regression, term: Extra, gain: float | None = None) -> float
     return gain * (0.7 if term.kind == "bend" else 1) - added * float(np.log(count))
 
 
-def _is_broad(without: Regression, term: Extra) -> bool:
-    """Whether more than a row or two carry the term. The robust test needs several rows to a column."""
-    addition, count = without.adding(term), without.errors.count
-    if count < 12 * addition.columns or (count > 2_000 and addition.columns > 15):
+def _holds_between(without: Regression, term: Extra, directions: Floats, clusters: Ints) -> bool:
+    """A term that varies mainly between clusters has as much evidence as there are clusters, not rows."""
+    errors = without.errors
+    sizes = np.bincount(clusters, errors.used)
+    weights = 1 / np.sqrt(np.maximum(sizes, 1))
+
+    def between(rows: Floats) -> Floats:
+        return np.array([np.bincount(clusters, row) for row in rows]) * weights
+
+    means = between(directions)
+    if sizes.max() < 2 or (means**2).sum() < 0.5 * len(directions):
         return True
-    return _robust_p(addition.directions(), without.white) <= (
-        0.02 if count >= 30 * addition.columns else 0.1
+    residuals = between(without.white[None])[0]
+    explained = min(float(((directions @ without.white) ** 2).sum()), float(residuals @ residuals))
+    fitted = ((errors.root @ between(errors.design)) ** 2).sum() + without.extra_columns
+    left = int(np.count_nonzero(sizes)) - float(fitted) - len(directions)
+    noise = max(float(residuals @ residuals) - explained, 1e-300) / max(left, 1)
+    return (
+        left >= 1.5 and f_tail(explained / len(directions) / noise, len(directions), left) < 10 * term.level
     )
+
+
+def _is_broad(without: Regression, term: Extra) -> bool:
+    """Whether more than a few rows, groups or times carry the term."""
+    addition, count = without.adding(term), without.errors.count
+    clusterings = without.errors.specimen.clusterings
+    # The robust test needs several rows to a column, and adds nothing where many rows fit many columns.
+    testable = count >= 12 * addition.columns and (count <= 2_000 or addition.columns <= 15)
+    if not testable and not clusterings:
+        return True
+    directions = addition.directions()
+    if testable and _robust_p(directions, without.white) > (0.02 if count >= 30 * addition.columns else 0.1):
+        return False
+    return all(_holds_between(without, term, directions, clusters) for clusters in clusterings)
 
 
 def add_terms(regression: Regression, search: Search) -> Regression:

@@ -40,7 +40,7 @@ def harm_of_missing(
 
 
 def mean_harm(specimen: Specimen, working: WorkingModel, terms: Sequence[Extra]) -> MeanHarm:
-    regression, rows = working.uncorrelated, ~working.held
+    regression, rows = working.uncorrelated, working.kept
     df = sum(max(len(term.columns) - 1 - term.form.endswith("spline"), 1) for term in terms)
     df = min(df, regression.extra_columns)
     return harm_of_missing(

@@ -85,20 +85,31 @@ class Measure:
         return np.asarray(np.copysign(np.log1p(np.abs(stretched)), stretched) / skew)
 
     @cached_property
-    def isolated(self) -> Mask:
-        """Far out, and not simply the long tail of a skewed variable."""
+    def apart(self) -> Mask:
+        """Cut off from the other rows by a gap, or far beyond any tail. No curve is fitted to these."""
         sizes = np.abs(self.standard)
         if self.distinct < 3 or sizes.max() < _CLUSTER_FROM:
             return np.zeros(len(sizes), bool)
-        found = (sizes > FAR) & (np.abs(self.symmetric) > 4)
+        found = np.abs(self.symmetric) > 2 * FAR
         for side in (1, -1):
-            reach = np.sort(np.append(1, side * self.standard[side * self.standard > 1]))
-            jumps, beyond = reach[1:] / reach[:-1], np.arange(len(reach) - 1, 0, -1)
-            lone = (reach[1:] > FAR) & (jumps > 1.7)
-            cluster = (reach[1:] > _CLUSTER_FROM) & (jumps > 1.35) & (beyond >= 4) & (self.distinct > 12)
+            at = np.flatnonzero(side * self.standard > 1)
+            at = at[np.argsort(sizes[at])]
+            reach, beyond = sizes[at], np.arange(len(at), 0, -1)
+            jumps, unusual = reach / np.append(1, reach[:-1]), np.abs(self.symmetric[at]) > 3.8
+            lone = (reach > FAR) & (jumps > np.where(unusual, 1.7, 2.6))
+            cluster = (reach > _CLUSTER_FROM) & (jumps > 1.35) & (beyond >= 4) & (self.distinct > 12)
+            cluster &= np.abs(self.symmetric[at]) > 2.6
             if (lone | cluster).any():
-                found |= side * self.standard >= reach[1:][lone | cluster][0]
+                found[at[np.argmax(lone | cluster) :]] = True
         return found if found.mean() < 0.3 else np.zeros(len(sizes), bool)
+
+    @cached_property
+    def isolated(self) -> Mask:
+        """Apart, or further out than even a skewed variable's long tail explains."""
+        far = (np.abs(self.standard) > FAR) & (self.distinct > 2)
+        if far.any():
+            far &= np.abs(self.symmetric) > 4
+        return self.apart | far if far.mean() < 0.3 else self.apart
 
     @cached_property
     def tamed(self) -> Floats:
@@ -113,9 +124,11 @@ class Measure:
 
     @cached_property
     def inner(self) -> Floats:
-        """The values, with the isolated ones brought to the edge of the rest."""
-        rest = self.values[~self.isolated]
-        return np.clip(self.values, rest.min(), rest.max()) if self.isolated.any() else self.values
+        """The values, with those that lie apart brought to the edge of the rest."""
+        if not self.apart.any():
+            return self.values
+        rest = self.values[~self.apart]
+        return np.clip(self.values, rest.min(), rest.max())
 
 
 Predictor = Measure | Grouping

@@ -67,7 +67,7 @@ def _joint_distance(specimen: Specimen, held: Mask) -> Floats:
 
 def row_harm(specimen: Specimen, working: WorkingModel, rows: Mask, already_out: Mask) -> RowHarm:
     mass, counted = specimen.sample.mass, ~already_out
-    squares = mass * working.regression.residuals**2
+    squares = mass * working.regression.residuals**2 * (working.kept | working.held)
     rest = counted & ~rows
     inflation = np.sqrt(
         squares @ counted / (mass @ counted) / max(float(squares @ rest / (mass @ rest)), 1e-24)

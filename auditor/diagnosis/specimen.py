@@ -93,6 +93,15 @@ class Specimen:
         )
 
     @cached_property
+    def clusterings(self) -> list[Ints]:
+        """Ways in which rows may share a shock: their group, and their time where many rows have it."""
+        found = [] if self.groups is None else [self.groups]
+        if self.time:
+            times, codes = np.unique(self.time.values, return_inverse=True)
+            found += [codes] if len(codes) >= 3 * len(times) else []
+        return found
+
+    @cached_property
     def sorted_by_response(self) -> bool:
         """Then neighbours' residuals are alike by construction, and the order says nothing."""
         steps = np.diff(self.response)[has_earlier(self.runs, 1)[1:]]
@@ -118,6 +127,15 @@ class Specimen:
         return reduce(
             np.logical_or, (measure.isolated for measure in self.measures), np.zeros(len(self), bool)
         )
+
+    @cached_property
+    def apart(self) -> Mask:
+        return reduce(np.logical_or, (measure.apart for measure in self.measures), np.zeros(len(self), bool))
+
+    @cached_property
+    def outside(self) -> Mask:
+        """Rows that lie apart, where they are too few to be a part of the data in their own right."""
+        return self.apart & (self.sample.mass @ self.apart < 0.06 * self.n)
 
     @cached_property
     def remoteness(self) -> Floats:

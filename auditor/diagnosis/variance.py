@@ -171,17 +171,17 @@ def _outside_the_formula(specimen: Specimen) -> list[Predictor]:
     return found
 
 
-def residual_sizes(regression: Regression, held: Mask) -> tuple[Floats, Mask]:
-    """Absolute residuals with any correlation taken out, and the rows that speak to their spread."""
+def fresh_residuals(regression: Regression, held: Mask) -> tuple[Floats, Mask]:
+    """Residuals with any correlation taken out, and the rows that speak to their spread."""
     errors, specimen = regression.errors, regression.errors.specimen
-    sizes = np.abs(errors.innovations(regression.residuals)) * errors.spread
+    fresh = errors.innovations(regression.residuals) * errors.spread
     rows = errors.used
     # Rows held on both sides may be a noisy segment. A cluster on one side is not a matter of variance.
     near = held & specimen.sample.searchable & ~specimen.isolated
     if near.any() and 0.2 <= np.mean(regression.residuals[near] > 0) <= 0.8:
         rows = rows | near
     leverage = specimen.leverage
-    return sizes / np.sqrt(1 - np.minimum(leverage, 0.9)), rows & (leverage < 0.9)
+    return fresh / np.sqrt(1 - np.minimum(leverage, 0.9)), rows & (leverage < 0.9)
 
 
 def _loss(drivers: Sequence[Driver], sizes: Floats, rows: Mask) -> float:
@@ -198,14 +198,22 @@ def _loss(drivers: Sequence[Driver], sizes: Floats, rows: Mask) -> float:
     )
 
 
+def _size_scores(residuals: Floats, rows: Mask) -> Floats:
+    """With skewed errors, an error in the fitted mean changes the sizes too. This is Im's correction."""
+    some = residuals[rows][:: -(-len(rows) // 2000)]
+    slope = np.mean(np.abs(some + 0.25) ** _POWER - np.abs(some - 0.25) ** _POWER) / 0.5
+    return np.asarray(np.abs(residuals) ** _POWER - slope * residuals)
+
+
 def find_drivers(regression: Regression, held: Mask, level: float) -> list[Driver]:
-    sizes, rows = residual_sizes(regression, held)
+    signs, rows = fresh_residuals(regression, held)
+    sizes = np.abs(signs)
     candidates = suspects(regression)
     drivers: list[Driver] = []
     if rows.sum() - len(regression.errors.root) < LEAST_DF or regression.scale < 1e-7:
         return drivers
     while candidates and len(drivers) < MOST_DRIVERS:
-        scores = _relative(sizes, total_effect(drivers), rows) ** _POWER
+        scores = _size_scores(np.copysign(_relative(sizes, total_effect(drivers), rows), signs), rows)
         centred = (scores - scores @ rows / rows.sum()) * rows
         tests = {predictor: _f_test(predictor, centred, rows) for predictor in candidates}
         real = [predictor for predictor, (p, _) in tests.items() if p < level / len(candidates)]

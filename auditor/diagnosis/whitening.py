@@ -43,6 +43,9 @@ class Correlation:
         return tuple(lag for lag, _ in self.lags), bool(self.within_group)
 
 
+NO_CORRELATION = Correlation()
+
+
 def follows_used(runs: Ints, used: Mask, lag: int) -> Mask:
     return has_earlier(runs, lag) & np.roll(used, lag)
 
@@ -68,7 +71,8 @@ class Errors:
     specimen: Specimen
     used: Mask
     spread: Floats | float = 1.0
-    correlation: Correlation = Correlation()
+    correlation: Correlation = NO_CORRELATION
+    of_shocks: bool = False  # the spread is that of each new shock, rather than of the error as a whole
     _remainders: dict[Extra, Remainder] = field(default_factory=dict, init=False)
     _products: dict[tuple[Extra, Extra], Floats] = field(default_factory=dict, init=False)
 
@@ -87,16 +91,20 @@ class Errors:
         sizes, shared = group_totals(self.used * 1.0, self.specimen.groups), self.correlation.within_group
         return sizes, 1 - 1 / np.sqrt(1 + np.maximum(sizes, 1) * shared / (1 - shared))
 
+    def levelled(self, values: Floats) -> Floats:
+        """On the scale on which they are correlated."""
+        return values if self.of_shocks else values / self.spread
+
     def innovations(self, values: Floats) -> Floats:
         """What is new in each row, used or not, given the used rows around it."""
-        values = values / self.spread
+        values = self.levelled(values)
         for (lag, rho), follows in zip(self.correlation.lags, self._follows, strict=True):
             values = filtered(values, follows, lag, rho)
         if self.correlation.within_group and (groups := self.specimen.groups) is not None:
             sizes, pooling = self._pooling
             means = (group_totals(values * self.used, groups) / np.maximum(sizes, 1))[..., groups]
             values = values - pooling[groups] * np.where(sizes[groups] > 0, means, values)
-        return values
+        return values / self.spread if self.of_shocks else values
 
     def whiten(self, values: Floats) -> Floats:
         if self.correlation:

@@ -54,12 +54,19 @@ class WorkingModel:
         """The held rows, bar those that are odd only for a quiet part of the data and so harm nothing."""
         residuals = self.regression.residuals
         usual = np.sqrt(np.mean(residuals[self.regression.errors.used] ** 2))
-        return np.asarray(self.held & (np.abs(residuals) > 2 * usual))
+        return np.asarray(
+            self.held & ((np.abs(residuals) > 2 * usual) | self.regression.errors.specimen.apart)
+        )
+
+    @cached_property
+    def kept(self) -> Mask:
+        """The rows that the model describes."""
+        return ~self.held & ~self.regression.errors.specimen.outside
 
     @cached_property
     def kept_root(self) -> Floats:
-        """Orthonormalises the user's design on the rows that are not held."""
-        return self.regression.errors.specimen.root_on(~self.held)
+        """Orthonormalises the user's design on those rows."""
+        return self.regression.errors.specimen.root_on(self.kept)
 
     @cached_property
     def surprises(self) -> Floats:
@@ -70,6 +77,8 @@ def grow(specimen: Specimen, usable: Mask) -> WorkingModel:
     """`usable` leaves out rows that are no evidence, such as copies of other rows."""
     levels = {part: share * specimen.config.false_alarm_rate for part, share in BUDGET.items()}
     usable = usable & specimen.sample.searchable
+    # A few rows that lie apart are judged by the rest, and never shape the model that judges them.
+    usable = usable & ~specimen.outside
     candidates = Candidates(specimen, levels["mean"])
     timed = specimen.time and len(specimen) >= LEAST_ROWS and not specimen.sorted_by_response
     breaks = Breaks(specimen, specimen.time, levels["breaks"]) if timed and specimen.time else None
@@ -96,9 +105,12 @@ def grow(specimen: Specimen, usable: Mask) -> WorkingModel:
         had, drivers = drivers, find_drivers(regression, held, levels["variance"])
         if had or drivers:
             regression = changed(regression, spread=np.exp(total_effect(drivers)) if drivers else 1.0)
+        if drivers and correlation.lags:
+            other = changed(regression, of_shocks=not regression.errors.of_shocks)
+            regression = min(regression, other, key=lambda fit: fit.deviance)
         regression, gains = prune_terms(regression, levels["correlation"])
 
-        before, held = held, rows_to_hold(regression, held, levels["rows"], sum(d.columns for d in drivers))
+        before, held = held, rows_to_hold(regression, held, levels["rows"], drivers)
         settled = np.count_nonzero(held != before) <= np.count_nonzero(held) // 20
         if not np.array_equal(held, before):
             regression = changed(regression, used=usable & ~held)

@@ -33,9 +33,10 @@ _CHECK_FIRST = (
 
 def for_leverage(case: Case, check: Check) -> Ladders:
     harm = leverage.harmful_rows(case, catalog.limits_of(check.name, case.config))
-    if harm and harm.count <= MOST_EXCLUDED:
+    if not harm or harm.count <= MOST_EXCLUDED:
+        at = harm.at if harm else leverage.rows_at(case, check.rows)
         yield leaving_out(
-            case, harm.at, "far out among the predictors and off the fit; to be checked", _CHECK_FIRST
+            case, at, "far out among the predictors; to be checked", _CHECK_FIRST, ("collinearity",)
         )
 
 

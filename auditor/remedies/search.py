@@ -39,7 +39,7 @@ _OF_THE_MEAN = ("stationarity", "stability", "nonlinearity", "leverage")
 def _stray(trial: Trial) -> bool:
     """Whether the harmful rows lie apart from the data. A curve could then absorb them, and must not."""
     case = trial.case
-    return "leverage" in trial.flagged and bool((case.held.remote & case.specimen.isolated).any())
+    return "leverage" in trial.flagged and bool((case.held.remote & case.specimen.apart).any())
 
 
 def _in_order(trial: Trial) -> list[str]:
@@ -122,9 +122,7 @@ def _without_symptoms(audited: Trial, tried: Mapping[str, list[Trial]]) -> dict[
         for trial in trials:
             if checks[name].flagged and trial.clears(name) and name not in ("outliers", "normality"):
                 gone = [other for other in trial.steps[0].explains if other in checks and trial.clears(other)]
-                checks = verdicts.explain(
-                    checks, name, [g for g in gone if g != "leverage" or not _stray(audited)]
-                )
+                checks = verdicts.explain(checks, name, gone)
     return checks
 
 
@@ -153,9 +151,9 @@ def try_remedies(
     """The checks, less any that the trials show to be symptoms, and what was tried."""
     bench = _with_all_stray_rows(Bench(Trial((), case, checks), source))
     tried = {name: list(_tried(bench, bench.audited, name)) for name in _in_order(bench.audited)}
-    best = _shortened(bench, _combined(bench, bench.audited, tried))
     checks = _without_symptoms(Trial((), case, checks), tried)
     audited = Trial((), bench.audited.case, checks)
+    best = _shortened(bench, _combined(bench, audited, tried))
 
     targets: dict[Trial, list[str]] = {}
     for name, trials in tried.items():

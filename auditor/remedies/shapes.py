@@ -72,6 +72,13 @@ def shapes_of(case: Case, measure: Measure, without: Regression) -> Iterator[Sha
     middle = measure.quantile(0.5)
     base = f"({less(x, rounded(middle, measure.spread))})" if abs(middle) > 30 * measure.spread else x
     yield Shape("quadratic", (x, f"I({base}^2)"), np.array([standard, standard**2]))
+    if (
+        measure.distinct > 3
+        and not dated
+        and values.min() > 0
+        and measure.quantile(0.98) > 3 * measure.quantile(0.02)
+    ):
+        yield Shape("log", (x, f"log({x})"), np.log(values)[None])
     if measure.distinct <= min(8, rows // 8) and not crossed:
         yield Shape("levels", (f"C({x})",), np.asarray(values == np.unique(values)[:, None], float))
     if measure.distinct <= 3:
@@ -127,7 +134,7 @@ def _ranked_shapes(case: Case, measure: Measure) -> Iterator[tuple[Shape, list[s
         if fit.deviance - best.deviance > chi2_bound(0.05, spare):
             left = harm_of_missing(
                 specimen,
-                ~working.held,
+                working.kept,
                 working.kept_root,
                 fit.residuals - best.residuals,
                 best.residuals,
@@ -175,6 +182,11 @@ def _proposal(
         add += [p.node.text for p in product.predictors if p.node and family(p.node) not in mains] + [
             ":".join(texts)
         ]
+    # A flexible curve can reach any row that lies apart, which says nothing about whether the row belongs.
+    flexible = any(
+        m.apart.any() and s.name not in ("log", "square root", "quadratic") for m, (s, _) in shapes.items()
+    )
+    symptoms = tuple(name for name in _SYMPTOMS if name != "leverage" or not flexible)
     if products:
         crossed = listed((" × ".join(p.name for p in product.predictors) for product in products), 8)
         actions.append(f"add the interaction{'s' * (len(products) > 1)} {crossed}")
@@ -182,7 +194,7 @@ def _proposal(
         listed(actions, 8).replace(" and add ", " and ", all(a.startswith("add ") for a in actions)),
         {"formula": edited(case, add, drop)},
         " ".join(caveats),
-        _SYMPTOMS,
+        symptoms,
     )
 
 

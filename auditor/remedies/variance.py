@@ -32,7 +32,7 @@ def _by_level(case: Case, factor: Grouping, driver: Driver) -> str | None:
 def _by_measure(measure: Measure, driver: Driver) -> str | None:
     if not measure.node:
         return None
-    x, rows = measure.node.text, ~measure.isolated
+    x, rows = measure.node.text, ~measure.apart
     target = -2 * np.asarray(driver.effect)[rows]
     if driver.form == "log" and measure.values.min() > 0:
         power = np.polyfit(np.log(measure.values[rows]), target, 1)[0]

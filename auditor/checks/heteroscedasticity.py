@@ -100,8 +100,8 @@ def judge(case: Case, limit: Limits) -> Check:
     spread = np.exp(total_effect([replace(d, effect=np.sqrt(d.signal) * d.effect) for d in drivers]))
     narrow, wide = weighted_quantiles(spread, mass, [0.05, 0.95])
     places = slope_places(case)
-    weights = specimen.influence(places) ** 2 * mass
-    true = weights @ spread**2 / np.maximum(weights.sum(axis=1), 1e-300)
+    squares = np.square(specimen.influence(places))
+    true = squares @ (mass * spread**2) / np.maximum(squares @ mass, 1e-300)
     ratios = np.sqrt(true / np.average(spread**2, weights=mass))
     ratio, worst = float(wide / narrow), float(ratios.max())
     size = max(excess(ratio, limit["warn"]), excess(worst, limit["warn_se"]))

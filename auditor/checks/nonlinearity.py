@@ -24,6 +24,7 @@ from auditor.diagnosis.predictors import Grouping, Measure
 from auditor.diagnosis.whitening import Extra
 from auditor.plots import Layer, Line, Plot, Rule
 from auditor.results import Check, Table
+from auditor.stats.qr import scaled_inverse_root
 from auditor.stats.tails import t_two_sided
 from auditor.wording import listed, number, p_clause, percent
 
@@ -189,11 +190,12 @@ def _curvature_tests(case: Case) -> tuple[Table, ...]:
     df = int(rows.sum()) - len(specimen.q) - 1
     if not measures or df < 1:
         return ()
-    q = specimen.q if specimen.sample.complete else np.linalg.qr(specimen.q[:, rows].T).Q.T
-    residuals = specimen.residuals[rows] - (q @ specimen.residuals[rows]) @ q
+    q = specimen.q[:, rows]
+    root = np.eye(len(q)) if specimen.sample.complete else scaled_inverse_root(q @ q.T)
+    residuals = specimen.residuals[rows] - (root.T @ (root @ (q @ specimen.residuals[rows]))) @ q
     squares = np.array([(measure.standard**2 * specimen.root_weights)[rows] for measure in measures])
     sizes = np.einsum("ij,ij->i", squares, squares)
-    left = sizes - ((squares @ q.T) ** 2).sum(axis=1)
+    left = sizes - ((squares @ q.T @ root.T) ** 2).sum(axis=1)
     effects = squares @ residuals / np.sqrt(np.maximum(left, 1e-300))
     found = []
     for measure, effect, new in zip(measures, effects.tolist(), left > 1e-9 * sizes, strict=True):

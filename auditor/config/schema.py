@@ -169,7 +169,7 @@ class Config(Strict):
     expect: dict[str, Annotated[Sign, any_case(*get_args(Sign), **{"+": "positive", "-": "negative"})]] = {}
     baseline: Location | None = Field(default=None, description="An audit.json to compare with.")
     checks: dict[CheckName, Annotated[Literal["off"] | dict[str, Number], SWITCH]] = {}
-    false_alarm_rate: Number = Field(default=0.025, gt=0, lt=0.5, description="For the audit as a whole.")
+    false_alarm_rate: Number = Field(default=0.02, gt=0, lt=0.5, description="For the audit as a whole.")
     waive: Annotated[tuple[Waiver, ...], ONE_OR_MORE] = ()
     require: Annotated[tuple[CheckName, ...], WORDS] = Field(
         default=(), description="These may not be skipped."

@@ -157,7 +157,7 @@ class _Pass:
             periods = np.searchsorted(self.starts[1:], numbers(block.frame, self.order), side="right")
             cuts[""] = periods, len(self.starts)
         for key, (codes, count) in cuts.items():
-            totals[f"by {key}"] = np.array([np.bincount(codes, values, count) for values in figures])
+            totals[f"by {key}"] = np.array([np.bincount(codes, values, count) for values in figures], float)
         return totals, _worst(sizes), self.sampler.draw(block, leverage, sizes)
 
     def merge(self, a: _Sums, b: _Sums) -> _Sums:

@@ -109,8 +109,8 @@ class Design:
         )
 
 
-def build_design(source: Source, spec: Spec, config: Config) -> Design:
-    rows = select_rows(source, spec, config)
+def build_design(source: Source, spec: Spec, config: Config, rows: Rows | None = None) -> Design:
+    rows = rows or select_rows(source, spec, config)
     encoding = learn_encoding(spec.formula, source.scope, rows)
     if rows.n <= len(encoding.names):
         raise AuditError(

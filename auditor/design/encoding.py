@@ -15,6 +15,7 @@ from auditor.design.expressions import Scope, require_finite
 from auditor.design.formula import MAX_COLUMNS, Formula, Term, read_formula
 from auditor.design.functions import BASES, FACTORS, LEARNED, columns_of, settings, walk
 from auditor.design.rows import Rows, too_many_levels
+from auditor.design.sequence import numbers
 from auditor.design.syntax import Node
 from auditor.errors import AuditError, suggestion
 
@@ -130,14 +131,16 @@ class Encoding:
         return out
 
     def part_columns(self, part: Node, indicators: bool, frame: Frame) -> Floats:
+        if part.kind == "column" and part not in self.factors:
+            return numbers(frame, part.name)[None]
         if part.calls(*BASES):
             return bases.expand(part, self.scope.learned[part.text], self.scope.numbers(part.args[0], frame))
         if part not in self.factors:
             return self.scope.numbers(part, frame)[None]
         codes, count = self.codes(part, frame), len(self.factors[part].levels)
-        columns = np.zeros((count, len(frame)))
-        columns[codes, np.arange(len(frame))] = 1
-        columns[:, codes < 0] = np.nan
+        columns = (codes == np.arange(count)[:, None]).astype(float)
+        if codes.min(initial=0) < 0:
+            columns[:, codes < 0] = np.nan
         if indicators or count == 1:
             return columns
         return columns[:-1] - columns[-1] if self.factors[part].sum_coded else columns[1:]

@@ -48,7 +48,8 @@ def examine(
     fit: Fit, config: Config, classical: bool = True, focus: Focus | None = None
 ) -> tuple[Case, Classical]:
     solution = fit.solution
-    sampler = Sampler(solution.n, solution.rank, focus)
+    many_levels = any(len(factor.levels) > 8 for factor in fit.encoding.factors.values())
+    sampler = Sampler(solution.n, solution.rank, focus, many_levels)
     with progress.stage("Checking every row"):
         sums, sample = survey(fit.design, solution, telling_columns(config), sampler, classical)
     specimen = lay_out(fit, config, sample)

@@ -48,7 +48,8 @@ def _strongest_lag(
         own_mean = used / sizes[groups]
     # Fitting leaves residuals a little negatively correlated. With many rows to a column that is nothing.
     unbiasing = not filtered_before and len(values) < 300 * len(specimen.q)
-    df = float(used.sum() - own_mean.sum() - (specimen.shared_leverage(0) @ used if unbiasing else 0))
+    fitted = len(specimen.q) if groups is None else specimen.shared_leverage(0) @ used
+    df = float(used.sum() - own_mean.sum() - fitted * unbiasing)
     if df < 5 or not values.any():
         return None
     variance, best = values @ values / df, None
@@ -62,7 +63,7 @@ def _strongest_lag(
             break
         later = values[lag:] * paired
         total = later @ values[:-lag] / variance + own_mean[lag:] @ paired
-        if abs(total) < 2 * np.sqrt(pairs) and lag > 1:
+        if abs(total) < 2 * np.sqrt(pairs) and (lag > 1 or not specimen.sample.complete):
             continue
         total += specimen.shared_leverage(lag) @ paired if unbiasing else 0
         # Unequal variance that neighbours share makes the products vary more than their count implies.

@@ -58,7 +58,7 @@ def starting_rows(specimen: Specimen, usable: Mask, level: float) -> Mask:
     if width <= _START_COLUMNS and count >= 3 * width:
         residuals = _trimmed_fit(specimen, rows)
     else:
-        residuals = Regression(Errors(specimen, rows)).residuals
+        residuals = Regression(Errors(specimen, rows)).residuals if isolated.any() else specimen.residuals
     typical = residuals[rows & specimen.sample.typical]
     centre = np.median(typical)
     # The 70th percentile of a normal's size is 1.036; trimmed residuals run small when rows are few.

@@ -120,7 +120,7 @@ class Measure:
 
     @cached_property
     def bins(self) -> Ints:
-        return np.asarray(np.clip(self.tamed * 2 + 8.5, 0, 16).astype(np.intp))
+        return np.asarray(np.clip(self.tamed * 2 + 8.5, 0, 16).astype(np.int8))
 
     @cached_property
     def inner(self) -> Floats:

@@ -61,6 +61,7 @@ class Sampler:
     n: int
     rank: int
     focus: Focus | None = None
+    many_levels: bool = False  # then the runs may miss even a level of ordinary size
 
     @property
     def takes_all(self) -> bool:
@@ -89,6 +90,7 @@ class Sampler:
         in_run = (position + (stride + RUN_LENGTH) // 2) % stride < RUN_LENGTH
         # Drawing in proportion to leverage keeps every rare level and the far tails of each predictor.
         chance = np.minimum(leverage * np.clip(3000 / self.rank, 8, 200), 1)
+        chance *= self.many_levels or leverage > 1.5 * self.rank / self.n
         chosen = in_run | (lottery(position) < chance)
         score = np.abs(studentized) * np.sqrt(np.maximum(leverage * self.n / self.rank / 2, 1))
         frame = frame.including({

@@ -102,9 +102,10 @@ def grow(specimen: Specimen, usable: Mask) -> WorkingModel:
         correlation = find_correlation(regression, levels["correlation"])
         if correlation != regression.errors.correlation:
             regression = changed(regression, correlation=correlation)
-        had, drivers = drivers, find_drivers(regression, held, levels["variance"])
-        if had or drivers:
-            regression = changed(regression, spread=np.exp(total_effect(drivers)) if drivers else 1.0)
+        drivers = find_drivers(regression, held, levels["variance"])
+        spread = np.exp(total_effect(drivers)) if drivers else 1.0
+        if np.std(np.log(spread / regression.errors.spread)) > 0.04:  # less is not worth a refit
+            regression = changed(regression, spread=spread)
         if drivers and correlation.lags:
             other = changed(regression, of_shocks=not regression.errors.of_shocks)
             regression = min(regression, other, key=lambda fit: fit.deviance)

@@ -26,7 +26,10 @@ _FIGURES = ("fit", "ci_low", "ci_high", "pi_low", "pi_high")
 
 def rendered(audit: Audit, config: Config, formats: Collection[str]) -> tuple[dict[str, bytes], str | None]:
     """The files by name, and why there is no PDF among them if one was wanted."""
-    texts = {MODEL: _json(plain(audit.stored_model)), FLAGGED_ROWS: render_csv(audit.flagged_rows)}
+    texts = {
+        MODEL: _json(plain(audit.stored_model), indent=None if len(audit.model.coefficients) > 50 else 1),
+        FLAGGED_ROWS: render_csv(audit.flagged_rows),
+    }
     if audit.predictions:
         texts[PREDICTIONS] = render_csv(_prediction_table(audit))
     if "html" in formats:
@@ -71,8 +74,9 @@ def _encoded(texts: dict[str, str]) -> dict[str, bytes]:
     return {name: text.encode(errors="replace") for name, text in texts.items()}
 
 
-def _json(values: Any) -> str:
-    return json.dumps(values, indent=1, ensure_ascii=False, allow_nan=False) + "\n"
+def _json(values: Any, indent: int | None = 1) -> str:
+    """Indenting is slow for something as large as a wide model's covariance."""
+    return json.dumps(values, indent=indent, ensure_ascii=False, allow_nan=False) + "\n"
 
 
 def _prediction_table(audit: Audit) -> Table:

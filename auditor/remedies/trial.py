@@ -12,7 +12,8 @@ from auditor.checks import verdicts
 from auditor.config import Config
 from auditor.data.frame import Frame
 from auditor.data.parts import Held
-from auditor.design.design import build_design
+from auditor.design.design import Design, build_design
+from auditor.design.functions import inputs_of
 from auditor.design.rows import Source, select_rows
 from auditor.design.spec import read_spec
 from auditor.diagnosis.case import Case, examine
@@ -98,9 +99,19 @@ class Bench:
                 fit_model(audited.fit.design, config, audited.fit.solution), config
             )
         else:
-            design = build_design(self.source, read_spec(config, self.source.scope.kinds), config)
+            design = self._design(config)
             case = examine(fit_model(design, config), config, classical=False)[0]
         return Trial(steps, case, verdicts.judge(case))
+
+    def _design(self, config: Config) -> Design:
+        """A formula that only reshapes the same columns keeps the same rows, which spares a pass."""
+        audited, scope = self.audited.case, self.source.scope
+        old, new = audited.fit.design.spec, read_spec(config, scope.kinds)
+        factors = {part for part in new.formula.parts if scope.is_factor(part)}
+        same_inputs = set(inputs_of(*new.expressions)) == set(inputs_of(*old.expressions))
+        same_rules = (new.weights, config.exclude) == (old.weights, audited.config.exclude)
+        same_rows = same_inputs and same_rules and factors == audited.rows.levels.keys()
+        return build_design(self.source, new, config, audited.rows if same_rows else None)
 
     def on_sample(self, trial: Trial) -> Trial:
         """The same model fitted to the sample, to set beside other trials there. Its diagnosis stands."""

@@ -146,7 +146,7 @@ class _Pass:
         else:
             scatter = errors - root_weights * self.moments.bias / self.unit
         scores = basis * scatter
-        totals = {
+        totals: dict[str, Floats] = {
             "meat": scores @ scores.T,
             "sizes": np.array([clipped.sum(), clipped @ clipped, stated.sum(), covered.sum()]),
             "beyond": np.array([np.count_nonzero(sizes > rung) for rung in RUNGS], float),
@@ -161,7 +161,7 @@ class _Pass:
         return totals, _worst(sizes), self.sampler.draw(block, leverage, sizes)
 
     def merge(self, a: _Sums, b: _Sums) -> _Sums:
-        totals = {name: total + b[0][name] for name, total in a[0].items()}
+        totals: dict[str, Floats] = {name: total + b[0][name] for name, total in a[0].items()}
         return totals, _worst(np.append(a[1], b[1])), self.sampler.merge(a[2], b[2])
 
 

@@ -112,7 +112,7 @@ class _Pass:
 
     @staticmethod
     def merge(a: _Sums, b: _Sums) -> _Sums:
-        sums = [one + other for one, other in zip(a[0], b[0], strict=True)]
+        sums: list[Floats] = [one + other for one, other in zip(a[0], b[0], strict=True)]
         return (
             sums,
             _first(np.append(a[1], b[1])),

@@ -138,7 +138,7 @@ class Encoding:
         if part not in self.factors:
             return self.scope.numbers(part, frame)[None]
         codes, count = self.codes(part, frame), len(self.factors[part].levels)
-        columns = (codes == np.arange(count)[:, None]).astype(float)
+        columns: Floats = (codes == np.arange(count)[:, None]).astype(float)
         if codes.min(initial=0) < 0:
             columns[:, codes < 0] = np.nan
         if indicators or count == 1:

@@ -112,6 +112,7 @@ class Check:
     harms: tuple[Use, ...] = ()
     size: float = 0.0  # the harm as a multiple of the `warn` threshold; ranks findings of one status
     sampled: bool = False  # the verdict rests on the sample
+    weak: bool = False  # a pass on so few rows that it shows little
     applicable: bool = True  # False: skipped because this model cannot have the fault, so nothing is unknown
     tables: tuple[Table, ...] = ()
     plots: tuple[Plot, ...] = field(default=(), metadata=UNSTORED)  # most telling first

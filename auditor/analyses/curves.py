@@ -62,7 +62,7 @@ def curve_plot(subject: Subject, axis: Axis, grid: Floats, fitted: Estimates) ->
         ", through the data." if alone else ", the others at their means. Each row is adjusted to match."
     )
     layers = (
-        cloud(specimen, x, y),
+        cloud(specimen.sample, x, y),
         *band_and_line(grid, fitted),
         *marked(specimen, x, y, held_rows(subject.case)),
     )

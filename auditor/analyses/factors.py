@@ -96,7 +96,7 @@ def _described(subject: Subject, levels: _Levels) -> str:
     else:
         sentences.append(f"This covariance has too little data to test the levels of {name}.")
     widest = int(levels.ranked[np.nanargmax(np.abs(values))])
-    where = f"At {name} = {levels.factor.names[widest]}{agreeing(len(values), '', ', the widest gap')}"
+    where = f"At {name} = {levels.factor.names[widest]}{agreeing(len(values), '', ', the furthest')}"
     change = response.change(levels.differences, widest)
     what = "it" if test.clear else f"fitted {response.name}"
     sentences.append(f"{where}, {what} is {change} than at {levels.against}.")

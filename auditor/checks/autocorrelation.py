@@ -8,8 +8,9 @@ Rows are taken along `order`, within `group`. Without `order` the file's order i
 12, and serial correlation goes no higher than `warn`. A file sorted by the response cannot be assessed.
 
 `estimator: ar1` handles it if no correlation is left after the filter. Cluster errors handle it with at least
-20 groups. HAC errors handle it if their lags reach far enough and the series is long for its persistence.
-Neither repairs the bias that comes from a lagged response among the predictors.
+20 groups, unless a coefficient rests on only two or three of them. HAC errors handle it if their lags reach
+far enough and the series is long for its persistence. Neither repairs the bias that comes from a lagged
+response among the predictors.
 
 Durbin-Watson (two-sided; exact below 100 rows), Breusch-Godfrey of order 1 and Ljung-Box are reported beside
 the verdict, within groups for a panel.
@@ -19,6 +20,7 @@ Remedies tried: AR(1) errors, HAC or cluster standard errors, a term for each gr
 
 import numpy as np
 
+from auditor.arrays import Floats
 from auditor.checks import drawing
 from auditor.checks.grading import (
     Limits,
@@ -37,14 +39,14 @@ from auditor.design.sequence import has_earlier, shifts_in
 from auditor.diagnosis.case import Case
 from auditor.diagnosis.classical import Classical
 from auditor.diagnosis.correlation import correlation_in
-from auditor.diagnosis.serial_harm import implied_correlations, variance_ratios
+from auditor.diagnosis.serial_harm import effective_clusters, implied_correlations, variance_ratios
 from auditor.diagnosis.whitening import Correlation, filtered, follows_used
 from auditor.plots import Band, Line, Plot, Points, Rule, Stems
 from auditor.results import Check
 from auditor.stats.arma import arma_order
 from auditor.stats.clusters import group_totals
 from auditor.stats.serial import lagged
-from auditor.wording import listed, number, p_clause
+from auditor.wording import counted, listed, number, p_clause
 
 NAME, TITLE = "autocorrelation", "Correlated errors"
 THRESHOLDS = {
@@ -52,6 +54,7 @@ THRESHOLDS = {
     "warn_se": Threshold(1.15, "sound over reported standard error, for the worst coefficient"),
     "fail_se": Threshold(1.5, "the same ratio"),
 }
+ENOUGH_EFFECTIVE_CLUSTERS = 3.5
 ENOUGH_FOR_HAC = 25  # effectively independent rows
 
 
@@ -70,6 +73,22 @@ def _after_ar1(case: Case) -> Correlation:
         case.fit.solution.rho,
     )
     return correlation_in(case.specimen, left, used, case.level("correlation"))
+
+
+def _at_each_lag(case: Case, correlation: Correlation) -> Floats:
+    """What the filters imply, or more where the residuals clearly stay correlated for longer."""
+    found, specimen = implied_correlations(correlation), case.specimen
+    if case.config.estimator == "ar1" or correlation.within_group or found[0] <= 0:
+        return found
+    errors = case.working.regression.errors
+    values = errors.levelled(case.working.uncorrelated.residuals) * errors.used
+    noise = np.sqrt((1 + 2 * found @ found) / errors.count)
+    for lag in range(2, min(len(found), len(values) // 4) + 1):
+        seen = values @ lagged(values, specimen.runs, lag) / (values @ values)
+        if seen < 2 * noise:
+            break
+        found[lag - 1] = max(found[lag - 1], seen if seen > found[lag - 1] + noise else 0)
+    return found
 
 
 def _seen(case: Case, correlation: Correlation) -> str:
@@ -110,11 +129,18 @@ def _handling(case: Case, correlation: Correlation, shortfall: float, limit: Lim
 def judge(case: Case, limit: Limits) -> Check:
     specimen, config = case.specimen, case.config
     correlation = _after_ar1(case) if config.estimator == "ar1" else case.working.correlation
+    if thin := _resting_on_few_clusters(case):
+        return thin
     if not correlation:
         return _nothing_found(case)
     places = slope_places(case, 40)
     true, seen = variance_ratios(
-        specimen, places, correlation, case.rows.group_mates, case.fit.uncertainty.lags
+        specimen,
+        places,
+        correlation,
+        _at_each_lag(case, correlation),
+        case.rows.group_mates,
+        case.fit.uncertainty.lags,
     )
     ratios = np.sqrt(true)
     strongest = max(float(np.abs(implied_correlations(correlation)).max()), correlation.within_group)
@@ -158,6 +184,36 @@ def judge(case: Case, limit: Limits) -> Check:
         + (few,) * (bool(correlation.within_group) and case.rows.groups < ENOUGH_CLUSTERS),
         harms=("coefficients", "inference") if biased else ("inference",),
         size=size,
+    )
+
+
+def _resting_on_few_clusters(case: Case) -> Check | None:
+    """Cluster errors for a treatment given to one or two clusters are far too small, however many others."""
+    config, fit = case.config, case.fit
+    if config.covariance.type != "cluster" or case.rows.groups < ENOUGH_CLUSTERS:
+        return None
+    # Rare levels of a large factor are thin by nature, and are not what a reader is after.
+    terms = [t for t in fit.encoding.terms if config.group not in t.variables and len(t.names) <= 8][:40]
+    places = np.concatenate([np.zeros(0, int), *map(fit.places, terms)])
+    if not len(places) or case.specimen.apart.any():
+        return None
+    counts = effective_clusters(case.specimen, places, case.rows.groups)
+    thin = [fit.names[place] for place in places[counts < ENOUGH_EFFECTIVE_CLUSTERS]]
+    if not thin:
+        return None
+    return Check(
+        NAME,
+        "warn",
+        f"The cluster errors of {listed(thin, 3)} rest on about {counted(round(counts.min()), 'group')}, "
+        "too few to be reliable.",
+        variables=(str(config.group),),
+        statistics={"fewest_effective_clusters": float(counts.min())},
+        consequences=(
+            "Their intervals are likely to be far too narrow, however many other groups there are.",
+        ),
+        advice=("Use randomization inference or a mixed model for these coefficients.",),
+        harms=("inference",),
+        size=ENOUGH_EFFECTIVE_CLUSTERS / float(counts.min()),
     )
 
 

@@ -80,6 +80,10 @@ def judge(case: Case, limit: Limits) -> Check:
             *[f"The overlap may be all that keeps {listed(hidden)} from being significant."] * bool(hidden),
             "Predictions are not harmed, so long as new data overlaps in the same way.",
         ),
+        advice=(
+            "If each predictor is needed in its own right, keep them all, read their intervals, and waive "
+            "this: dropping one would bias the others.",
+        ),
         harms=("coefficients",),
         size=worst / limit["warn"],
     )

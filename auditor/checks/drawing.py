@@ -6,6 +6,7 @@ from auditor.arrays import Floats, Ints
 from auditor.design.bases import natural_spline
 from auditor.diagnosis.case import Case
 from auditor.diagnosis.predictors import Measure
+from auditor.diagnosis.sample import Sample
 from auditor.diagnosis.specimen import Specimen
 from auditor.plots import Band, Density, Layer, Line, Points
 from auditor.stats.qr import scaled_inverse_root
@@ -15,7 +16,7 @@ MOST_MARKED, MOST_LABELLED = 150, 6
 _SMOOTHED_ROWS = 6_000
 
 
-def cloud(specimen: Specimen, x: Floats, y: Floats) -> Layer:
+def cloud(sample: Sample, x: Floats, y: Floats) -> Layer:
     if len(x) <= MOST_POINTS:
         return Points(x, y)
     cells, edges = np.zeros(len(x), np.intp), []
@@ -23,9 +24,7 @@ def cloud(specimen: Specimen, x: Floats, y: Floats) -> Layer:
         low, width = values.min(), (np.ptp(values) or 1.0) / count
         cells = cells * count + np.minimum((values - low) / width, count - 1).astype(np.intp)
         edges.append(low + width * np.arange(count + 1))
-    return Density(
-        edges[0], edges[1], np.bincount(cells, specimen.sample.mass, 64 * 40).reshape(64, 40) * 1.0
-    )
+    return Density(edges[0], edges[1], np.bincount(cells, sample.mass, 64 * 40).reshape(64, 40) * 1.0)
 
 
 def marked(specimen: Specimen, x: Floats, y: Floats, at: Ints) -> tuple[Layer, ...]:
@@ -43,7 +42,7 @@ def scatter(case: Case, x: Floats, y: Floats, smooth: bool = True) -> tuple[Laye
     specimen = case.specimen
     rows = specimen.sample.searchable & ~case.working.held
     trend = smoother(x[rows], y[rows]) if smooth else ()
-    return (cloud(specimen, x, y), *trend, *marked(specimen, x, y, held_rows(case)))
+    return (cloud(specimen.sample, x, y), *trend, *marked(specimen, x, y, held_rows(case)))
 
 
 def smoother(x: Floats, y: Floats) -> tuple[Layer, ...]:

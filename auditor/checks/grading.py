@@ -15,7 +15,7 @@ from auditor.stats.tails import t_bound
 from auditor.wording import counted, listed, number, percent
 
 MOST_ROWS = 100
-FEW_ROWS = 30  # below this many residual degrees of freedom a pass says little
+FEW_ROWS = 50  # below this many residual degrees of freedom a pass says little
 CLEARLY, NOT_AT_ALL = 2.6, 1.6  # t statistics on either side of a conclusion
 Limits = Mapping[str, float]
 
@@ -44,9 +44,11 @@ def excess(ratio: float, limit: float) -> float:
 
 
 def passed(name: str, summary: str, case: Case) -> Check:
-    if case.specimen.n - case.fit.solution.rank < FEW_ROWS:
-        summary = f"{summary[:-1]}, but {case.specimen.n} rows are too few to find much."
-    return Check(name, "pass", summary)
+    if case.specimen.n - case.fit.solution.rank >= FEW_ROWS:
+        return Check(name, "pass", summary)
+    return Check(
+        name, "pass", f"{summary[:-1]}, though {case.specimen.n} rows are too few to find much.", weak=True
+    )
 
 
 def fired(check: Check, p: float | None, seen: str) -> Check:
@@ -86,7 +88,7 @@ def understatement(case: Case, places: Ints, ratios: Floats) -> tuple[str, ...]:
     lost = [fit.names[place] for place in places[(t > bound) & (t / ratios < bound)]]
     return (
         f"The interval for {name} is {percent(1 - 1 / ratio)} too narrow: "
-        f"its standard error should be about {ratio:.2f} times as large.",
+        f"its standard error should be roughly {ratio:.{1 if ratio > 1.25 else 2}f} times as large.",
         f"With sound standard errors, {listed(lost)} would no longer be significant at 5%."
         if lost
         else "No coefficient would lose its significance at 5%.",
@@ -143,7 +145,9 @@ def check_at_source(harm: RowHarm) -> str:
 def rows_named(case: Case, at: Ints) -> str:
     labels = case.specimen.labels(at[:4])
     names = listed([*labels, *["others"] * (len(at) > 4)])
-    return names if case.config.id else f"row{'s' * (len(at) > 1)} {names}"
+    if not case.config.id:
+        return f"row{'s' * (len(at) > 1)} {names}"
+    return f"{case.config.id} {names}" if labels[0][:1].isdigit() else names
 
 
 def row_numbers(case: Case, at: Ints) -> tuple[int, ...]:
@@ -153,12 +157,21 @@ def row_numbers(case: Case, at: Ints) -> tuple[int, ...]:
 def row_table(case: Case, title: str, at: Ints) -> Table:
     specimen, at = case.specimen, at[:MOST_ROWS]
     studentized, cook = specimen.deletion
-    figures = (specimen.response, specimen.fitted, studentized, specimen.leverage, cook)
+    figures = (
+        specimen.response,
+        specimen.fitted,
+        studentized,
+        case.working.surprises,
+        specimen.leverage,
+        cook,
+    )
     ids = [specimen.labels(at)] if case.config.id else []
     columns: list[tuple[str, CellKind]] = [("Row", "row")]
     columns += [(case.config.id, "text")] if case.config.id else []
     columns += [
-        (name, "number") for name in ("Observed", "Fitted", "Studentized", "Leverage", "Cook's distance")
+        (name, "number")
+        for name in ("Observed", "Fitted", "Studentized", "Adjusted", "Leverage", "Cook's distance")
     ]
     rows = zip(row_numbers(case, at), *ids, *(values[at].tolist() for values in figures), strict=True)
-    return Table(title, tuple(columns), tuple(rows))
+    note = "Adjusted is the studentized residual with the other faults allowed for. Verdicts rest on it."
+    return Table(title, tuple(columns), tuple(rows), note)

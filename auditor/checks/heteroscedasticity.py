@@ -112,11 +112,8 @@ def judge(case: Case, limit: Limits) -> Check:
     if status == "note":
         summary += ", too little to matter"
     elif handler := _handled_by(case):
-        status, harms = ("warn", ("prediction",)) if case.config.predict else ("note", ())
-        summary += (
-            f"; the {handler} standard errors allow for it"
-            + ", but prediction intervals do not" * bool(harms)
-        )
+        status, harms = "warn" if case.config.predict else "note", ("prediction",)
+        summary += f"; the {handler} standard errors allow for it, but prediction intervals do not"
     consequences = [*understatement(case, places, ratios), "The coefficients themselves are not biased."]
     one_width = "Prediction intervals have one width, so they are too narrow where the errors are wide."
     consequences.insert(-1 if worst >= limit["warn_se"] else 0, one_width)
@@ -145,13 +142,17 @@ def evidence(case: Case, classical: Classical, check: Check) -> Check:
 
 
 def scale_location(case: Case, measure: Measure) -> Plot:
-    specimen = case.specimen
+    specimen, regression = case.specimen, case.working.uncorrelated
+    sizes, after = specimen.deletion[0], ""
+    if regression.terms:  # a missed curve would otherwise pass for spread
+        sizes = regression.residuals / np.sqrt(np.mean(regression.residuals[regression.errors.used] ** 2))
+        after = ", with the missed terms allowed for"
     return Plot(
         f"Size of the residuals against {measure.name}",
-        "A scale-location plot. If the errors scatter equally everywhere, the smooth line is level.",
+        f"A scale-location plot{after}. If the errors scatter equally everywhere, the smooth line is level.",
         measure.name if measure.node else "Fitted value",
-        "√|studentized residual|",
-        drawing.scatter(case, measure.values, np.sqrt(np.minimum(np.abs(specimen.deletion[0]), 100))),
+        "√|standardized residual|",
+        drawing.scatter(case, measure.values, np.sqrt(np.minimum(np.abs(sizes), 100))),
         x_scale="date" if drawing.is_dated(case, measure) else "linear",
         sampled=not specimen.sample.complete,
     )

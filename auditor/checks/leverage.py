@@ -196,7 +196,7 @@ def _partial_plot(case: Case, check: Check, at: Ints) -> tuple[Plot, ...]:
     residuals = case.working.regression.residuals * specimen.unit
     layers = (
         Rule("y", 0),
-        drawing.cloud(specimen, measure.values, residuals),
+        drawing.cloud(specimen.sample, measure.values, residuals),
         *drawing.marked(specimen, measure.values, residuals, at),
     )
     return (
@@ -218,7 +218,7 @@ def _influence_plot(case: Case, at: Ints) -> Plot:
     layers: list[Layer] = [
         Rule("y", 0),
         Rule("x", rank / specimen.n, "average"),
-        drawing.cloud(specimen, leverage, studentized),
+        drawing.cloud(specimen.sample, leverage, studentized),
     ]
     grid, df = np.linspace(leverage.max() / 100, min(leverage.max() * 1.05, 0.999), 80), specimen.n - rank
     for distance in (0.5, 1.0):

@@ -160,7 +160,7 @@ def _interaction_plot(case: Case, term: Extra) -> Plot | None:
         by = Grouping(by.name, None, np.searchsorted(cuts, by.values), names)
     x = along.values if isinstance(along, Measure) else along.codes.astype(float)
     residuals = specimen.residuals * specimen.unit
-    layers: list[Layer] = [Rule("y", 0), drawing.cloud(specimen, x, residuals)]
+    layers: list[Layer] = [Rule("y", 0), drawing.cloud(specimen.sample, x, residuals)]
     for series, code in enumerate(sorted(np.argsort(-np.bincount(by.codes), kind="stable")[:5])):
         rows = (by.codes == code) & ~case.working.held
         if rows.any() and np.ptp(x[rows]) > 0:

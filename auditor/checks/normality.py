@@ -38,6 +38,11 @@ def judge(case: Case, limit: Limits) -> Check:
     skewness, kurtosis = float(squares @ scores / count), float(squares @ squares / count - 3)
     skewed = abs(skewness) > 0.3 and normal_two_sided(skewness / np.sqrt(6 / count)) < 0.002
     tailed = abs(kurtosis) > 0.5 and normal_two_sided(kurtosis / np.sqrt(24 / count)) < 0.0005
+    # The fault must show in the model's own residuals too, and not only once their spread is evened out.
+    plain = specimen.residuals[errors.used & specimen.sample.typical]
+    plain = (plain - plain.mean()) / max(float(plain.std()), 1e-300)
+    skewed = skewed and skewness * np.mean(plain**3) > 0
+    tailed = tailed and kurtosis * (np.mean(plain**4) - 3) > 0
     if not skewed and not tailed:
         return passed(NAME, "The errors are close to normal.", case)
     below, above = float(np.mean(scores < -1.96)), float(np.mean(scores > 1.96))

@@ -3,7 +3,7 @@
 A row is an outlier when its residual passes the Bonferroni bound for the whole data, after any missed curve,
 unequal variance and other outliers are allowed for. Some row always passes three standard deviations in large
 data, so that alone is no finding. Outliers are judged by how much they inflate the RSE and move the
-coefficients. Where they are only the end of a generally heavy tail, the harm must be 5 to 12 times as large.
+coefficients. Where they are only the end of a generally heavy tail, the harm must be 5 to 20 times as large.
 
 `estimator: huber` handles outliers that are not also far out among the predictors.
 
@@ -39,7 +39,7 @@ THRESHOLDS = {
         1.0, "standard errors by which they move a coefficient, by a tenth of it or more"
     ),
 }
-PROBABLY_A_TAIL, CLEARLY_A_TAIL = 5, 12
+PROBABLY_A_TAIL, CLEARLY_A_TAIL = 5, 20
 MOST_FOR_HUBER = 0.15  # of the rows
 
 
@@ -52,16 +52,16 @@ def outlying_rows(case: Case) -> RowHarm | None:
     return row_harm(case.specimen, case.working, held & ~taken, taken) if (held & ~taken).any() else None
 
 
-def _tail_evidence(case: Case, harm: RowHarm, sizes: Floats, reach: Floats) -> float:
+def _tail_evidence(case: Case, harm: RowHarm, sizes: Floats, reach: Floats, heaviest: float = 3) -> float:
     """The log likelihood by which a t distribution fits `sizes` better than a normal one does.
 
     It is 0 unless that distribution also expects the held rows, which lie at `reach`.
     """
     counts, edges = np.histogram(sizes, 40, (0, max(sizes.max(), min(reach.min(), 6))))
-    df, scale = np.meshgrid([3, 4, 5, 7, 10, 15, 30, 1000], np.linspace(0.4, 1.6, 31))
+    df, scale = np.meshgrid([heaviest, 3, 4, 5, 7, 10, 15, 30, 1000], np.linspace(0.4, 1.6, 31))
     below = special.stdtr(df[..., None], -edges / scale[..., None])
     likelihood = np.log(np.maximum(-np.diff(below), 1e-300) / (0.5 - below[..., -1:])) @ counts
-    plausible = likelihood > likelihood.max() - 1
+    plausible = likelihood > likelihood.max() - (1 if heaviest == 3 else 3)
     # Each held row, with all beyond it, must be no great surprise to some tail that fits the rest.
     reached = np.cumsum(case.specimen.sample.mass[harm.at])
     for at in np.unique(np.geomspace(1, len(harm.at), 8).astype(int) - 1):
@@ -71,7 +71,7 @@ def _tail_evidence(case: Case, harm: RowHarm, sizes: Floats, reach: Floats) -> f
     return float(likelihood.max() - likelihood[:, -1].max())
 
 
-def _tail_allowance(case: Case, harm: RowHarm) -> float:
+def tail_allowance(case: Case, harm: RowHarm) -> float:
     """How many times the usual harm is needed, where the rows are only the end of a long tail."""
     surprises = case.working.surprises
     rest, held = surprises[case.specimen.sample.typical & ~case.working.held], surprises[harm.at]
@@ -83,7 +83,7 @@ def _tail_allowance(case: Case, harm: RowHarm) -> float:
     if skew > 2.5 and (side * held > 0).all():
         middle = np.median(rest)
         long_side = np.abs(rest - middle)[side * (rest - middle) >= 0]
-        if _tail_evidence(case, harm, long_side, np.abs(held - middle)) > 0:
+        if _tail_evidence(case, harm, long_side, np.abs(held - middle), heaviest=2) > 0:
             evidence = max(evidence, skew**2 / 2)
     return 1 if evidence < 0.7 else PROBABLY_A_TAIL if evidence < 3 else CLEARLY_A_TAIL
 
@@ -93,6 +93,8 @@ def judge(case: Case, limit: Limits) -> Check:
         return Check(
             NAME, "skipped", "The response takes two values, so none can be an outlier.", applicable=False
         )
+    if case.specimen.pile[1] > 0.5:
+        return Check(NAME, "skipped", "Most responses are one value, so every other row would stand out.")
     harm = outlying_rows(case)
     if not harm:
         beside = ", beyond those under leverage" if case.working.strays.any() else ""
@@ -101,22 +103,23 @@ def judge(case: Case, limit: Limits) -> Check:
         )
     place, shift = grading.material_shift(case, harm, 0.1)
     size = max((harm.inflation - 1) / limit["warn"], shift / limit["warn_shift"])
-    allowance = _tail_allowance(case, harm)
+    allowance = tail_allowance(case, harm)
     size, heavy = size / allowance, allowance > 1
     failing = bool(grading.changed_conclusions(case, harm)) or harm.inflation - 1 >= limit["fail"]
     status, one = grading.grade(size, failing), harm.count == 1
     s = "s" * one
     if status == "note":
         effect = f", but {'it changes' if one else 'they change'} the fit very little"
-        effect = ", as the end of a generally heavy tail" if heavy else effect
+        effect = ", but only as the end of a generally heavy tail" if heavy else effect
     elif case.config.estimator == "huber" and _resisted(case, harm):
         status, effect = "note", f"; Huber's estimator limits {'its' if one else 'their'} pull"
     elif harm.inflation < 10:
         effect = f" and inflate{s} the typical error by {percent(harm.inflation - 1)}"
     else:
         effect = f" and dwarf{s} every other error"
+    how_far = "far from the model" if heavy else "too far from the model to be chance"
     named = grading.rows_named(case, harm.at)
-    summary = f"{grading.how_many(harm)} lie{s} too far from the model to be chance ({named}){effect}"
+    summary = f"{grading.how_many(harm)} lie{s} {how_far} ({named}){effect}"
     return Check(
         NAME,
         status,

@@ -14,7 +14,7 @@ No remedy is tried. The gain from a refit says whether new coefficients would be
 
 import math
 from collections.abc import Iterator
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -25,7 +25,6 @@ from auditor.deployed.accuracy import Accuracy, Test
 from auditor.deployed.profile import RUNGS
 from auditor.deployed.scores import ERROR
 from auditor.design.functions import columns_of
-from auditor.diagnosis.specimen import Specimen
 from auditor.plots import Plot
 from auditor.results import Check, Use
 from auditor.stats.sampling import largest
@@ -232,5 +231,5 @@ def evidence(accuracy: Accuracy) -> dict[str, Any]:
 def _calibration(accuracy: Accuracy) -> Plot:
     sample, (x, y) = accuracy.scores.sample, error_views.predicted_and_observed(accuracy)
     fair = sample.searchable
-    cloud = drawing.cloud(cast(Specimen, accuracy.scores), x, y)  # it asks only for the sample
+    cloud = drawing.cloud(accuracy.scores.sample, x, y)
     return error_views.calibration_plot(accuracy, (cloud, *drawing.smoother(x[fair], y[fair])))

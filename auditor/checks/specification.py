@@ -2,23 +2,27 @@
 
 This gathers flaws that no residual plot shows:
 
-- an interaction or power without its lower-order terms (flagged if the data wants them)
+- an interaction or power without its lower-order terms, or no intercept (flagged if the data wants them)
 - rows repeated more often than chance; doubling the data narrows every interval by √2
 - a predictor that all but restates the response
 - too few rows for each coefficient
 - a two-valued or small-count response, which calls for logistic or Poisson regression
+- a response piled at a floor or a ceiling
+- a lagged response with a level for each group, in short series
 - many rows dropped for missing values
 - a coefficient whose sign is against `expect`
 
 Remedies tried: adding the lower-order terms, leaving out the repeated rows, and dropping the predictor.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 
+from auditor.checks.autocorrelation import has_lagged_response
 from auditor.checks.grading import Limits, Threshold, excess, grade, row_numbers
+from auditor.design.encoding import Encoding
 from auditor.design.functions import columns_of, inputs_of
 from auditor.design.rows import MISSING
 from auditor.diagnosis.case import Case
@@ -26,14 +30,14 @@ from auditor.diagnosis.classical import Classical
 from auditor.diagnosis.hierarchy import omissions
 from auditor.diagnosis.overlap import Overlap
 from auditor.errors import AuditError, suggestion
-from auditor.fit.model import Fit
-from auditor.results import SEVERITY, Check, Status, Use
+from auditor.results import SEVERITY, Check, Coefficient, Status, Use
 from auditor.wording import counted, listed, number, p_clause, percent
 
 NAME, TITLE = "specification", "Specification"
 THRESHOLDS = {
     "rows_per_coefficient": Threshold(3, "fewer rows than this for each coefficient warns"),
     "dropped": Threshold(0.2, "share of rows dropped for missing values that warns"),
+    "piled": Threshold(0.1, "share of responses at a floor or ceiling that warns"),
     "restates": Threshold(0.999, "R² of one predictor with the response that warns"),
     "warn_se": Threshold(1.08, "sound over reported standard error, from repeated rows"),
     "fail_se": Threshold(1.4, "the same ratio"),
@@ -56,17 +60,15 @@ def _flaw(
     )  # fmt: skip
 
 
-def flaws(case: Case, limit: Limits) -> list[Check]:
-    finders = (_restated, _kind_of_response, _repeated, _signs, _hierarchy, _thin, _dropped)
-    return sorted(
-        (flaw for find in finders for flaw in find(case, limit)), key=lambda flaw: -SEVERITY[flaw.status]
-    )
-
-
 def judge(case: Case, limit: Limits) -> Check:
-    found = flaws(case, limit)
-    if not found:
-        return Check(NAME, "pass", "No flaw was found in how the model is set up.")
+    finders = (_restated, _repeated, _signs, _hierarchy, _short_dynamic_panel, _thin, _dropped)
+    found = list(_kind_of_response(case, limit)) or list(_piled(case, limit))
+    found += [flaw for find in finders for flaw in find(case, limit)]
+    return combined(found) if found else Check(NAME, "pass", "No flaw was found in how the model is set up.")
+
+
+def combined(flaws: Sequence[Check]) -> Check:
+    found = sorted(flaws, key=lambda flaw: -SEVERITY[flaw.status])
     leading = [flaw for flaw in found if flaw.flagged] or found
     return replace(
         found[0],
@@ -95,12 +97,13 @@ def _hierarchy(case: Case, limit: Limits) -> Iterator[Check]:
         return
     wanted = [item for item in found if item.p < 0.002 / len(found) and item.share > 0.01]
     shown = wanted or found
-    names = listed(":".join(part.label for part in item.term) for item in shown)
+    names = listed(":".join(part.label for part in item.term) or "an intercept" for item in shown)
+    having = listed(dict.fromkeys(item.needed_by for item in shown if item.term))
     yield _flaw(
         "hierarchy",
         "warn" if wanted else "note",
-        f"The formula has {listed(dict.fromkeys(item.needed_by for item in shown))} without {names}"
-        + (", which the data wants." if wanted else ", though the data does not ask for it."),
+        (f"The formula has {having} without {names}" if having else "The formula has no intercept")
+        + (", which the data wants." if wanted else ", and the data does not ask for it."),
         "Without its lower-order terms, the fit depends on where each predictor's zero happens to be.",
         _ALL,
         columns_of(*(part for item in shown for part in item.term)),
@@ -167,6 +170,10 @@ def _restated(case: Case, limit: Limits) -> Iterator[Check]:
 
 def _thin(case: Case, limit: Limits) -> Iterator[Check]:
     n, rank = case.specimen.n, case.fit.solution.rank
+    # A level for each subject or block is a design, and leaves the other coefficients well measured.
+    blocks = max((len(factor.levels) - 1 for factor in case.specimen.factors), default=0)
+    if blocks >= 8 and n - blocks >= limit["rows_per_coefficient"] * (rank - blocks) and n - rank >= 8:
+        return
     if n < max(10, limit["rows_per_coefficient"]) * rank and n - rank < 100:
         yield _flaw(
             "few rows",
@@ -210,6 +217,43 @@ def _kind_of_response(case: Case, limit: Limits) -> Iterator[Check]:
         )
 
 
+def _piled(case: Case, limit: Limits) -> Iterator[Check]:
+    specimen, response = case.specimen, case.fit.encoding.formula.response
+    value, share = specimen.pile
+    rest = specimen.response[specimen.sample.typical & (specimen.response != value)]
+    if share < 0.3 * limit["piled"] or share * specimen.n < 8 or len(np.unique(rest)) < 20:
+        return
+    if share < 4 * np.unique(rest, return_counts=True)[1].max() / specimen.sample.typical.sum():
+        return  # coarse values, of which the end is only one
+    end = "floor" if value < rest[0] else "ceiling"
+    yield _flaw(
+        "piled",
+        grade(share / limit["piled"], False),
+        f"{percent(share)} of the values of {response.label} sit at a {end} of {number(value)}.",
+        f"A straight line through a {end} understates every effect away from it, "
+        "and predicts values past it.",
+        _ALL,
+        columns_of(response),
+        "If the values are cut off there, fit a Tobit model. If the pile is a state of its own, "
+        "model it apart.",
+    )
+
+
+def _short_dynamic_panel(case: Case, limit: Limits) -> Iterator[Check]:
+    group, periods = case.config.group, case.rows.group_mates + 1
+    own_levels = any(factor.columns == (group,) for factor in case.specimen.factors)
+    if own_levels and periods < 30 and has_lagged_response(case):
+        yield _flaw(
+            "dynamic panel",
+            "warn",
+            f"A lagged response with a level for each {group} is biased in series of {periods:.0f} rows.",
+            f"Nickell's bias lowers the lag's coefficient by roughly {1.5 / periods:.2f}, "
+            "however many groups there are.",
+            _ALL,
+            advice="Use an estimator for dynamic panels, such as Arellano and Bond's.",
+        )
+
+
 def _dropped(case: Case, limit: Limits) -> Iterator[Check]:
     missing = sorted(
         (item for item in case.rows.left_out if item.reason == MISSING), key=lambda item: -item.count
@@ -229,27 +273,29 @@ def _dropped(case: Case, limit: Limits) -> Iterator[Check]:
         )
 
 
-def expected_places(fit: Fit, name: str) -> list[int]:
+def expected_column(encoding: Encoding, name: str) -> int:
     """The coefficient of that name, or else the one column of that variable."""
-    names = fit.encoding.names
-    if name in names:
-        return [names.index(name)]
-    own = [
-        c
-        for term in fit.encoding.terms
-        if name == term.name or term.variables == (name,)
-        for c in term.columns
-    ]
+    if name in encoding.names:
+        return encoding.names.index(name)
+    terms = [term for term in encoding.terms if name == term.name or term.variables == (name,)]
+    own = [column for term in terms for column in term.columns]
     if len(own) != 1:
-        raise AuditError(f"`expect` names '{name}', which is not one coefficient. {suggestion(name, names)}")
-    return own
+        hint = suggestion(name, encoding.names)
+        raise AuditError(f"`expect` names '{name}', which is not one coefficient. {hint}")
+    return own[0]
 
 
 def _signs(case: Case, limit: Limits) -> Iterator[Check]:
-    encoding = case.fit.encoding
-    for name, sign in case.config.expect.items():
-        (column,) = expected_places(case.fit, name)
-        found = case.fit.coefficients[column]
+    if case.config.expect:
+        yield from wrong_signs(case.fit.encoding, case.fit.coefficients, case.config.expect)
+
+
+def wrong_signs(
+    encoding: Encoding, coefficients: Sequence[Coefficient], expect: Mapping[str, str]
+) -> Iterator[Check]:
+    for name, sign in expect.items():
+        column = expected_column(encoding, name)
+        found = coefficients[column]
         if found.estimate is not None and found.estimate * (1 if sign == "positive" else -1) < 0:
             clear = found.p is None or found.p < 0.05
             yield _flaw(

@@ -5,7 +5,7 @@ these hold: it and the response both wander (augmented Dickey-Fuller cannot reje
 trend; the errors do too (Engle-Granger), so the series are not tied together; and its coefficient is
 significant as fitted but vanishes, or turns round, once the series are differenced or detrended.
 
-It needs `order` and one row for each time, within `group` for a panel.
+It needs `order`, and series of at least 20 rows with one row for each time.
 
 Remedy tried: the regression in differences, or with a trend.
 """
@@ -62,6 +62,12 @@ def dickey_fuller(values: Floats, specimen: Specimen) -> float:
     return float(t[0] / np.sqrt(series))
 
 
+def _has_its_own_movement(measure: Measure, paired: Mask) -> bool:
+    """A clock, or a value fixed for each group, has nothing left in differences whatever its effect."""
+    steps = np.diff(measure.values)[paired[1:]]
+    return bool(np.mean(steps != 0) > 0.2 and steps.std() > 0.1 * abs(steps.mean()))
+
+
 def judge(case: Case, limit: Limits) -> Check:
     specimen, time = case.specimen, case.specimen.time
     if not time:
@@ -71,7 +77,7 @@ def judge(case: Case, limit: Limits) -> Check:
     paired = has_earlier(specimen.runs, 1)
     if np.mean(np.diff(time.values)[paired[1:]] == 0) > 0.2 if paired.any() else True:
         return Check(NAME, "skipped", "Many rows share a time, so they are not one series.", applicable=False)
-    if has_earlier(specimen.runs, 2).sum() < _LEAST_ROWS or case.rows.groups * 8 > specimen.n:
+    if has_earlier(specimen.runs, 2).sum() < _LEAST_ROWS or case.rows.groups * _LEAST_ROWS > specimen.n:
         return Check(
             NAME, "skipped", "The series are too short to tell a trend from a relationship.", applicable=False
         )
@@ -80,6 +86,7 @@ def judge(case: Case, limit: Limits) -> Check:
     own = {time.name, *columns_of(case.fit.encoding.formula.response)}
     drifting = bool(case.working.terms("trend"))
     suspects = [m for m in specimen.measures[:50] if m.distinct > 12 and not own & set(m.columns)]
+    suspects = [m for m in suspects if _has_its_own_movement(m, paired)]
     wandering = (
         [m for m in suspects if dickey_fuller(m.values, specimen) > _UNIT_ROOT]
         if response > _UNIT_ROOT

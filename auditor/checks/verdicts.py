@@ -1,6 +1,6 @@
 """Runs the checks of a fit, and tells causes from symptoms."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 
 from auditor.checks import catalog
@@ -57,19 +57,23 @@ def judge(case: Case) -> dict[str, Check]:
     if "stationarity" in checks and checks["stationarity"].flagged:
         symptoms = ("autocorrelation", "stability", "nonlinearity", "heteroscedasticity")
         checks = explain(checks, "stationarity", symptoms)
-    if checks["specification"].flagged and {"binary", "count"} & set(
-        checks["specification"].statistics["flaws"]
-    ):
-        bent = checks["nonlinearity"].status == "warn" or any(
-            t.kind == "bend" for t in case.working.terms("bend")[:1]
-        )
-        checks = explain(
-            checks, "specification", ("heteroscedasticity", "outliers", "normality", *["nonlinearity"] * bent)
-        )
-    if checks["specification"].flagged and "restated" in checks["specification"].statistics["flaws"]:
-        leaking = set(checks["specification"].variables) & set(checks["collinearity"].variables)
-        checks = explain(checks, "specification", ["collinearity"] if leaking else [])
+    if checks["specification"].flagged:
+        checks = explain(checks, "specification", _symptoms_of_flaws(case, checks))
     return checks
+
+
+def _symptoms_of_flaws(case: Case, checks: Mapping[str, Check]) -> Iterator[str]:
+    flaws = set(checks["specification"].statistics["flaws"])
+    if flaws & {"binary", "count", "piled"}:
+        yield from ("outliers", "normality")
+        if not case.config.order and not case.config.group:
+            yield "autocorrelation"  # files often list the zeros together
+    if flaws & {"binary", "count"}:
+        yield "heteroscedasticity"
+        if checks["nonlinearity"].status == "warn" or case.working.terms("bend"):
+            yield "nonlinearity"
+    if "restated" in flaws and set(checks["specification"].variables) & set(checks["collinearity"].variables):
+        yield "collinearity"
 
 
 def _verdict(name: str, case: Case) -> Check:

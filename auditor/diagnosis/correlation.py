@@ -22,6 +22,7 @@ def find_correlation(regression: Regression, level: float) -> Correlation:
 def correlation_in(specimen: Specimen, residuals: Floats, used: Mask, level: float) -> Correlation:
     if used.sum() - len(specimen.q) < 5:
         return Correlation()
+    residuals = residuals - residuals[used].mean()  # weights, or no intercept, leave them off centre
     bound = 4 * np.sqrt(residuals[used] @ residuals[used] / used.sum())
     values = np.clip(residuals, -bound, bound) * used
     groups = specimen.groups

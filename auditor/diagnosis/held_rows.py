@@ -22,6 +22,11 @@ def outlier_bound(level: float, n: int, df: int) -> float:
     return t_bound(level / n, max(df, 1))
 
 
+def _is_mostly_one_value(specimen: Specimen) -> bool:
+    """A robust fit would then describe that value, and call every other row an outlier."""
+    return specimen.binary_response or specimen.pile[1] > 0.5
+
+
 def _trimmed_fit(specimen: Specimen, rows: Mask) -> Floats:
     """Residuals from least trimmed squares, by concentration steps from several starts."""
     at = np.flatnonzero(rows & specimen.sample.typical)
@@ -53,7 +58,7 @@ def starting_rows(specimen: Specimen, usable: Mask, level: float) -> Mask:
     isolated = specimen.isolated
     rows, width = usable & ~isolated, len(specimen.q)
     count = int(np.count_nonzero(rows & specimen.sample.typical))
-    if specimen.binary_response or count < width + 5:
+    if _is_mostly_one_value(specimen) or count < width + 5:
         return np.zeros(len(rows), bool)
     if width <= _START_COLUMNS and count >= 3 * width:
         residuals = _trimmed_fit(specimen, rows)
@@ -84,7 +89,7 @@ def surprises(regression: Regression) -> Floats:
 
 def rows_to_hold(regression: Regression, held: Mask, level: float, drivers: Sequence[Driver]) -> Mask:
     specimen, df = regression.errors.specimen, regression.df
-    if specimen.binary_response or df < 4:
+    if _is_mostly_one_value(specimen) or df < 4:
         return np.zeros(len(held), bool)
     # An estimated variance function is least sure where the errors are widest.
     df = max(df // (1 + 3 * sum(driver.columns for driver in drivers)), min(df, 12))

@@ -39,7 +39,7 @@ def lower_forms(part: Node) -> Iterator[Node]:
 
 def _lower_terms(encoding: Encoding) -> dict[Term, str]:
     present = {frozenset(term) for term in encoding.formula.terms}
-    found: dict[Term, str] = {}
+    found: dict[Term, str] = {} if encoding.formula.intercept else {(): ""}
     for term in encoding.terms:
         margins = [
             margin for size in range(1, min(len(term.parts), 4)) for margin in combinations(term.parts, size)

@@ -92,16 +92,27 @@ def add_terms(regression: Regression, search: Search) -> Regression:
     return regression
 
 
-def _best_without(without: Regression, beaten_at: float, level: float) -> Regression:
-    """The reduced model, or the same with errors whose correlation does the missing term's work."""
-    correlation = find_correlation(without, level)
+def _against_correlation(
+    full: Regression, without: Regression, term: Extra, level: float
+) -> tuple[float, Regression]:
+    """The term's gain over the best model without it, where correlated errors may do its work instead."""
+    gain, correlation = without.deviance - full.deviance, find_correlation(without, level)
     if not correlation:
-        return without
+        return gain, without
     errors = replace(without.errors, correlation=correlation)
     white = errors.whiten(without.residuals)
-    if errors.deviance(float(white @ white)) > beaten_at:
-        return without
-    return min(without, Regression(errors, without.terms), key=lambda fit: fit.deviance)
+    if errors.deviance(float(white @ white)) > full.deviance + _BEYOND_DOUBT:
+        return gain, without
+    rival = Regression(errors, without.terms)
+    gain = min(gain, rival.deviance - full.deviance)
+    # A flexible term soaks up slow-moving errors and makes them look tamer. Where some correlation is left
+    # even so, or the series is too short for so many columns to show it, the term must stand up under
+    # the rival's errors.
+    short = errors.specimen.time and len(term.columns) > max(3, errors.count / 14)
+    if correlation.lags and (full.errors.correlation.lags or short):
+        share = min(rival.adding(term).explained / rival.rss, 1 - 1e-12)
+        gain = min(gain, -errors.count * float(np.log1p(-share)))
+    return gain, min(without, rival, key=lambda fit: fit.deviance)
 
 
 def prune_terms(regression: Regression, correlation_level: float) -> tuple[Regression, dict[Extra, float]]:
@@ -110,8 +121,7 @@ def prune_terms(regression: Regression, correlation_level: float) -> tuple[Regre
         gains, doubtful = {}, {}
         for term in regression.terms:
             without = replace(regression, terms=tuple(t for t in regression.terms if t is not term))
-            rival = _best_without(without, regression.deviance + _BEYOND_DOUBT, correlation_level)
-            gains[term] = rival.deviance - regression.deviance
+            gains[term], rival = _against_correlation(regression, without, term, correlation_level)
             if _worth(without, term, gains[term]) is None or not _is_broad(without, term):
                 doubtful[term] = rival
         if not doubtful:

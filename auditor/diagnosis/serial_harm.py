@@ -22,7 +22,12 @@ def implied_correlations(correlation: Correlation) -> Floats:
 
 
 def variance_ratios(
-    specimen: Specimen, places: Ints, correlation: Correlation, mates: float, hac_lags: int = 0
+    specimen: Specimen,
+    places: Ints,
+    correlation: Correlation,
+    at_lags: Floats,
+    mates: float,
+    hac_lags: int = 0,
 ) -> tuple[Floats, Floats]:
     """True over classical variance of these coefficients, and what HAC errors would make of it."""
     rows = np.flatnonzero(specimen.sample.typical)
@@ -37,7 +42,7 @@ def variance_ratios(
         )
         part = influence[:, some]
         sizes = np.maximum((part**2).sum(axis=1), 1e-300)
-        for lag, rho in enumerate(implied_correlations(correlation).tolist(), 1):
+        for lag, rho in enumerate(at_lags.tolist(), 1):
             if abs(rho) > 0.01:
                 added = 2 * rho * np.einsum("ij,ij->i", part, lagged(part, stretches, lag)) / sizes
                 serial += added
@@ -54,3 +59,11 @@ def variance_ratios(
     return np.maximum(true, 0.01), np.maximum(
         (1 - shared) * seen + shared * (1 + likeness * mates * reached), 0.01
     )
+
+
+def effective_clusters(specimen: Specimen, places: Ints, groups_in_all: int) -> Floats:
+    """How many equal clusters would carry as much about each coefficient as these do."""
+    assert specimen.groups is not None
+    shares = group_totals(specimen.influence(places) ** 2 * specimen.sample.mass, specimen.groups)
+    in_sample = shares.sum(axis=1) ** 2 / np.maximum((shares**2).sum(axis=1), 1e-300)
+    return np.asarray(in_sample * groups_in_all / shares.shape[1])

@@ -119,6 +119,13 @@ class Specimen:
         return bool(len(steps) >= 30 and alike[1] > 0.8 and alike[1] > alike[2] + 0.1)
 
     @cached_property
+    def pile(self) -> tuple[float, float]:
+        """The value at whichever end of the response holds more rows, and their share."""
+        values = self.response[self.sample.typical]
+        shares = {float(end): float(np.mean(values == end)) for end in (values.min(), values.max())}
+        return max(shares.items(), key=lambda item: item[1])
+
+    @cached_property
     def binary_response(self) -> bool:
         return bool(np.isin(self.response, [self.response.min(), self.response.max()]).all())
 

@@ -17,6 +17,7 @@ from auditor.stats.qr import scaled_inverse_root
 from auditor.stats.tails import f_tail
 
 MOST_DRIVERS = 3
+_LEAST_IN_A_LEVEL = 2.5  # residual degrees of freedom
 _CAP = 4.0  # no row counts for more than this many average residuals
 LEAST_DF = 14
 NARROWEST = 10  # no row's spread is taken to be under this fraction of the average
@@ -113,12 +114,15 @@ def forms_for(measure: Measure, rows: Mask) -> Iterator[Driver]:
         yield shaped(measure, "spline", rows)
 
 
-def _f_test(predictor: Predictor, centred: Floats, rows: Mask) -> tuple[float, float]:
+def _f_test(predictor: Predictor, centred: Floats, rows: Mask, free: Floats) -> tuple[float, float]:
     """The p-value and F of the strongest plain pattern in `centred` sizes along the predictor."""
     count, total = int(np.count_nonzero(rows)), max(float(centred @ centred), 1e-150)
 
+    # Residuals that share a coefficient are tied in size: in a pair with its own level they are equal.
+    independent = float(np.mean(free, where=rows))
+
     def test(gain: float, df: int, tried: float = 1) -> tuple[float, float]:
-        left = count - df - 1
+        left = count * independent - df - 1
         if df < 1 or left < 5:
             return 1.0, 0.0
         f = gain / df / max((total - gain) / left, 1e-150)
@@ -126,8 +130,9 @@ def _f_test(predictor: Predictor, centred: Floats, rows: Mask) -> tuple[float, f
 
     if isinstance(predictor, Grouping):
         sizes = np.bincount(predictor.codes, rows)
-        gain = np.bincount(predictor.codes, centred) ** 2 @ (1 / np.maximum(sizes, 1))
-        return test(float(gain), int(np.count_nonzero(sizes)) - 1)
+        large = np.bincount(predictor.codes, free * rows) >= _LEAST_IN_A_LEVEL
+        gain = np.bincount(predictor.codes, centred) ** 2 @ (large / np.maximum(sizes, 1))
+        return test(float(gain), int(large.sum()) - bool((large == (sizes > 0)).all()))
     results = []
     for values, tried in ((predictor.tamed, 1 / 0.75), (np.abs(predictor.tamed), 1 / 0.25)):
         spread = values**2 @ rows - (values @ rows) ** 2 / count
@@ -209,13 +214,14 @@ def find_drivers(regression: Regression, held: Mask, level: float) -> list[Drive
     signs, rows = fresh_residuals(regression, held)
     sizes = np.abs(signs)
     candidates = suspects(regression)
+    free = 1 - regression.errors.specimen.leverage
     drivers: list[Driver] = []
     if rows.sum() - len(regression.errors.root) < LEAST_DF or regression.scale < 1e-7:
         return drivers
     while candidates and len(drivers) < MOST_DRIVERS:
         scores = _size_scores(np.copysign(_relative(sizes, total_effect(drivers), rows), signs), rows)
         centred = (scores - scores @ rows / rows.sum()) * rows
-        tests = {predictor: _f_test(predictor, centred, rows) for predictor in candidates}
+        tests = {predictor: _f_test(predictor, centred, rows, free) for predictor in candidates}
         real = [predictor for predictor, (p, _) in tests.items() if p < level / len(candidates)]
         options = []
         for predictor in sorted(real, key=lambda p: (tests[p][0], -tests[p][1]))[:2]:

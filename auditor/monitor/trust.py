@@ -64,6 +64,17 @@ def _answer(use: Use, checks: Mapping[str, Check], needed: Sequence[str]) -> Tru
         return Trust(use, "with care", f"{found} {gap}" if unseen else found, names + unseen)
     if unseen:
         return Trust(use, "with care", f"The checks that ran found nothing against it. {gap}", unseen)
+    # Handled for the coefficients, or no matter to them, yet large enough to spoil a prediction interval.
+    left = [
+        c
+        for c in checks.values()
+        if c.harms == (use,) and c.status == "note" and c.size >= 1 and not c.explained_by
+    ]
+    if left and use == "prediction":
+        reason = f"Predictions hold, but their intervals are affected by {_named(left)}."
+        return Trust(use, "with care", reason, tuple(check.name for check in left))
+    if any(checks[name].weak for name in needed):
+        return Trust(use, "with care", "No check found a fault, but with so few rows most would go unseen.")
     return Trust(use, "yes", "No check found a fault that matters for this.")
 
 
@@ -84,8 +95,13 @@ def headline(checks: Mapping[str, Check], answers: Sequence[Trust]) -> str:
         return f"Too few checks could run to vouch for this model for {unknown}{also}."
     if faults:
         return f"This model needs care, because of {_named(faults)}."
-    if unseen := list(dict.fromkeys(name for answer in answers for name in answer.checks)):
+    named = list(dict.fromkeys(name for answer in answers for name in answer.checks))
+    if unseen := [name for name in named if name not in checks or checks[name].status == "skipped"]:
         return f"The audit found no fault that matters, but could not assess {listed(unseen)}."
+    if named:
+        return "The audit found no fault that matters, unless you need prediction intervals."
+    if uses("with care"):
+        return "The audit found no fault that matters, but there are too few rows to find much."
     return "The audit found no fault that matters in this model."
 
 

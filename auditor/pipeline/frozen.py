@@ -3,14 +3,12 @@
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
-from typing import cast
 
 import numpy as np
 
 from auditor.analyses.extent import Extent
 from auditor.analyses.linear import LinearModel
 from auditor.analyses.predictions import predict
-from auditor.checks.specification import expected_places
 from auditor.config import Config
 from auditor.data.engines import Engine
 from auditor.data.frame import Frame, spelled
@@ -19,10 +17,9 @@ from auditor.deployed.intake import NewData, open_given
 from auditor.deployed.stored import GivenModel
 from auditor.design.functions import columns_of
 from auditor.design.sequence import numbers
-from auditor.fit.model import Fit
 from auditor.pipeline.new_data import accuracy_on, judge_new_data
 from auditor.pipeline.record import data_summary, record
-from auditor.pipeline.refit import checks_of_the_fit, wrong_signs
+from auditor.pipeline.refit import against_expectation, checks_of_the_fit
 from auditor.results import (
     Audit,
     Cell,
@@ -40,12 +37,10 @@ from auditor.results import (
 def audit_frozen(config: Config, engine: Engine) -> Audit:
     loaded, new = open_given(config, engine)
     design = new.scored or new.described
-    expected = {name: expected_places(cast(Fit, design), name)[0] for name in config.expect}
     accuracy = accuracy_on(new)
     summary = _summary(new, accuracy, config)
     checks = judge_new_data(new, accuracy) | checks_of_the_fit(new)
-    if signs := wrong_signs(new, {name: summary.coefficients[at] for name, at in expected.items()}):
-        checks[signs.name] = signs
+    checks |= against_expectation(new, summary.coefficients)
     sample = accuracy.scores.sample if accuracy else None
     sampled = len(sample.frame) if sample and not sample.complete else None
     return record(

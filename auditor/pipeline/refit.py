@@ -1,18 +1,17 @@
 """The checks of a fit, for a frozen model: judged on a refit to the new rows, or skipped with the reason."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
-from auditor.checks import catalog, verdicts
+from auditor.checks import catalog, specification, verdicts
 from auditor.config import Config, Covariance
 from auditor.deployed.intake import NewData
 from auditor.design.design import design_of
-from auditor.design.functions import columns_of
 from auditor.diagnosis.case import examine
 from auditor.errors import AuditError
 from auditor.fit.model import fit_model
 from auditor.pipeline.new_data import TURNED_OFF, titled
 from auditor.results import Check, Coefficient
-from auditor.wording import listed, number
 
 ADAPTED = ("nonlinearity", "heteroscedasticity", "autocorrelation", "outliers", "stability")
 LEAST_ROWS, ROWS_PER_COEFFICIENT = 30, 4
@@ -110,37 +109,16 @@ def _labelled(check: Check, kept: list[str], new: NewData) -> Check:
     return replace(
         check,
         status="warn" if capped else check.status,
-        summary=f"{check.summary[:-1]} (judged on a refit to the new rows).",
+        summary=f"{check.summary[:-1]} (judged on a refit{' to the new rows' * check.flagged}).",
         explained_by=check.explained_by if check.explained_by in kept else None,
         consequences=(*check.consequences, *[caveat] * bool(check.consequences)),
     )
 
 
-def wrong_signs(new: NewData, coefficients: dict[str, Coefficient]) -> Check | None:
-    """`specification`, where a frozen coefficient is against `expect`. `coefficients` has those it names."""
-    expect, encoding = new.config.expect, new.model.encoding
-    wrong = {
-        name: found
-        for name, found in coefficients.items()
-        if (found.estimate or 0) * (1 if expect[name] == "positive" else -1) < 0
-    }
-    if not wrong or new.config.checks.get("specification") == "off":
-        return None
-    clear = any(found.p is None or found.p < 0.05 for found in wrong.values())
-    names = {found.name for found in wrong.values()}
-    what = listed(
-        f"{c.name} is expected to be {expect[name]} but is {number(c.estimate)}" for name, c in wrong.items()
-    )
-    check = Check(
-        "specification",
-        "fail" if clear else "note",
-        what + ("." if clear else ", which chance can explain."),
-        variables=columns_of(
-            *(part for term in encoding.terms if names & set(term.names) for part in term.parts)
-        ),
-        statistics={"flaws": ["sign"]},
-        consequences=("The model's predictions move the wrong way with this predictor.",),
-        harms=("coefficients",),
-        size=1.0,
-    )
-    return titled(check, new.config)
+def against_expectation(new: NewData, coefficients: Sequence[Coefficient]) -> dict[str, Check]:
+    """`specification`, where a frozen coefficient is against `expect`."""
+    config = new.config
+    wrong = list(specification.wrong_signs(new.model.encoding, coefficients, config.expect))
+    if not wrong or config.checks.get(specification.NAME) == "off":
+        return {}
+    return {specification.NAME: titled(specification.combined(wrong), config)}

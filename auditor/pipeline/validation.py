@@ -1,15 +1,12 @@
 """Checks a config against its data without fitting, and says what would be audited."""
 
-from typing import cast
-
 from auditor.analyses.shrinkage import require_scikit_learn
 from auditor.checks import catalog
-from auditor.checks.specification import expected_places
+from auditor.checks.specification import expected_column
 from auditor.config import Config
 from auditor.data.engines import Engine, open_engine
 from auditor.design.design import Design
 from auditor.design.rows import describe_left_out
-from auditor.fit.model import Fit
 from auditor.pipeline.training import prepare
 from auditor.wording import counted
 
@@ -20,7 +17,7 @@ def validate(config: Config) -> list[str]:
     with open_engine(config.engine) as engine:
         design, lines = (_given if config.frozen or config.coefficients else _fitted)(config, engine)
     for name in config.expect:
-        expected_places(cast(Fit, design), name)
+        expected_column(design.encoding, name)
     return list(filter(None, lines))
 
 

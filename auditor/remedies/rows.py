@@ -48,7 +48,8 @@ def for_outliers(case: Case, check: Check) -> Ladders:
     robust = [Proposal("use Huber's estimator", {"estimator": "huber"}, caveat)] * (
         case.config.estimator == "ols"
     )
-    in_hand = harm.count == len(harm.at)
+    # The end of a long tail is real data, and is not to be left out.
+    in_hand = harm.count == len(harm.at) and outliers.tail_allowance(case, harm) < outliers.CLEARLY_A_TAIL
     without = (
         leaving_out(case, harm.at, "too far from the fit; to be checked", _CHECK_FIRST) if in_hand else ()
     )

@@ -1,5 +1,6 @@
 """Tries remedies for each finding, then builds one combined change, causes first."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
@@ -32,7 +33,7 @@ PROPOSERS: dict[str, tuple[Callable[[Case, Check], Ladders], ...]] = {
     "heteroscedasticity": (variance.for_heteroscedasticity, response.for_response),
     "normality": (response.for_response,),
 }
-MOST_STEPS, MOST_TRIALS = 6, 40
+MOST_STEPS, MOST_STEPS_EACH, MOST_TRIALS = 6, 3, 40
 _OF_THE_MEAN = ("stationarity", "stability", "nonlinearity", "leverage")
 
 
@@ -63,6 +64,14 @@ def _tried(bench: Bench, start: Trial, name: str) -> Iterator[Trial]:
                         break
 
 
+def _costs_too_much(bench: Bench, start: Trial, trial: Trial, name: str) -> bool:
+    """A formula can quiet a check by overfitting, or by dropping a predictor that is needed."""
+    if "formula" not in trial.steps[-1].changes or name in ("specification", "stationarity"):
+        return False
+    before, after = (comparison.cross_validated_errors(bench.audited.case, t.case) for t in (start, trial))
+    return after[1] / after[0] > before[1] / before[0] * (1.04 if name == "collinearity" else 1.1)
+
+
 def _best(bench: Bench, start: Trial, name: str, trials: list[Trial]) -> Trial | None:
     """The simplest that helps, unless a later one leaves fewer findings or predicts clearly better."""
     earlier = set(list(PROPOSERS)[1 : list(PROPOSERS).index(name)]) - start.flagged
@@ -73,6 +82,9 @@ def _best(bench: Bench, start: Trial, name: str, trials: list[Trial]) -> Trial |
     ]
     best = None
     for trial in helping:
+        halfway = not trial.clears(name) and trial.steps[-1].changes.keys() == {"covariance"}
+        if halfway or _costs_too_much(bench, start, trial, name):
+            continue
         standing, held = ((not t.clears(name), len(t.flagged)) for t in (trial, best or trial))
         if best is None or standing < held:
             best = trial
@@ -100,6 +112,7 @@ def _shortened(bench: Bench, trial: Trial) -> Trial:
 
 def _combined(bench: Bench, trial: Trial, first_round: Mapping[str, list[Trial]]) -> Trial:
     hopeless: set[str] = set()
+    attempts = Counter[str]()
     while len(trial.steps) < MOST_STEPS and (
         names := [name for name in _in_order(trial) if name not in hopeless]
     ):
@@ -108,10 +121,11 @@ def _combined(bench: Bench, trial: Trial, first_round: Mapping[str, list[Trial]]
             trials.append(found)
             if found.clears(names[0]) and found.flagged < trial.flagged:
                 break
-        if best := _best(bench, trial, names[0], trials):
-            trial = best
-        else:
+        best = _best(bench, trial, names[0], trials)
+        attempts[names[0]] += 1
+        if not best or attempts[names[0]] >= MOST_STEPS_EACH:
             hopeless.add(names[0])
+        trial = best or trial
     return trial
 
 
@@ -161,6 +175,11 @@ def try_remedies(
             targets[trial] = list(dict.fromkeys([*targets.get(trial, []), name]))
     if not checks["collinearity"].flagged and (centring := terms.centring(case)):
         targets |= {trial: ["collinearity"] for trial in [bench.attempt(bench.audited, centring)] if trial}
+    if checks["normality"].status == "note" and not audited.flagged and case.specimen.sample.complete:
+        # Skew alone is no fault, but another scale may still predict better.
+        for trial in _tried(bench, audited, "normality"):
+            before, after = comparison.cross_validated_errors(case, trial.case)
+            targets |= {trial: ["normality"]} if after < 0.98 * before and not trial.flagged else {}
     record = partial(
         _record, bench, audited, partial(pinned, config=case.config, source=source, loaded=loaded)
     )

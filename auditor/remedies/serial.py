@@ -122,5 +122,14 @@ def for_stability(case: Case, check: Check) -> Ladders:
             else "the level"
         )
         actions.append(f"let {what} change at {moment}")
+    if (
+        len(case.specimen.clusterings) > bool(case.config.group)
+        and case.specimen.time
+        and case.specimen.time.distinct <= 40
+        and len(actions) > 1
+    ):
+        caveat = "A level for each time takes up whatever all the rows of that time share."
+        formula = edited(case, [f"C({order.text})"])
+        yield [Proposal(f"give each {order.label} its own level", {"formula": formula}, caveat, _SYMPTOMS)]
     caveat = "A term for the change describes it, but does not explain it."
     yield [Proposal(listed(actions), {"formula": edited(case, add)}, caveat, _SYMPTOMS)]

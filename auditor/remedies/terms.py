@@ -111,8 +111,14 @@ def centring(case: Case) -> Proposal | None:
 def for_specification(case: Case, check: Check) -> Ladders:
     flaws = check.statistics["flaws"]
     if "hierarchy" in flaws:
-        add = [term_text(item.term) for item in omissions(case)]
-        yield [Proposal(f"add {listed(add)}", {"formula": edited(case, add)}, "", _ALL_SYMPTOMS)]
+        missing = [item.term for item in omissions(case)]
+        add = [term_text(term) for term in missing if term]
+        formula = edited(case, add)
+        if () in missing:
+            written = case.fit.encoding.formula
+            formula = replace(written, intercept=True, terms=(*written.terms, *filter(None, missing))).text
+        action = f"add {listed(['an intercept'] * (() in missing) + add)}"
+        yield [Proposal(action, {"formula": formula}, "", _ALL_SYMPTOMS)]
     if "repeated rows" in flaws and case.specimen.sample.complete:
         caveat = "Better still, remove them where the data is made."
         yield leaving_out(

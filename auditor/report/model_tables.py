@@ -34,9 +34,9 @@ def estimation(model: ModelSummary) -> str:
 def fit_figures(model: ModelSummary) -> list[tuple[str, str]]:
     """A label and a value for each figure that the model has."""
     figures: list[tuple[str, float | None, CellKind]] = [
-        ("Residual standard error", model.rse, "number"),
+        ("Error on these rows (RMSE)" if model.frozen else "Residual standard error", model.rse, "number"),
         ("RSE over mean response", model.rse_share, "percent"),
-        ("Residual df", model.df_resid, "count"),
+        ("Residual df", None if model.frozen else model.df_resid, "count"),
         ("R²", model.r2, "number"),
         ("Adjusted R²", model.adj_r2, "number"),
         ("AIC", model.aic, "number"),

@@ -139,6 +139,7 @@ FLAWS = {
     "few rows": (TABLE.head(8), {"formula": "y ~ x + z"}),
     "binary": (TABLE.assign(y=TABLE.y + 3 * NOISE > 45), {}),
     "count": (TABLE.assign(y=np.random.default_rng(0).poisson(np.exp(TABLE.x / 3 - 3))), {}),
+    "piled": (TABLE.assign(y=(TABLE.y + 12 * NOISE).clip(upper=58)), {}),
     "dropped rows": (TABLE.assign(z=TABLE.z.where(NOISE < 0.3)), {}),
     "sign": (TABLE, {"expect": {"z": "positive", "x": "positive"}}),
 }
@@ -175,3 +176,49 @@ def test_reported_harm_is_the_true_harm():
     statistics = audit(table).checks["heteroscedasticity"].statistics
     assert statistics["spread_ratio"] == approx(3, rel=0.05)
     assert statistics["standard_error_ratio"] == approx(np.sqrt((1 + 9) / (2 * 11 / 3)), rel=0.03)
+
+
+def panel(groups, periods, seed=0):
+    rng, site = np.random.default_rng(seed), np.repeat(np.arange(groups), periods)
+    table = pd.DataFrame(
+        {"site": site, "t": np.tile(np.arange(periods), groups), "x": rng.normal(size=len(site))}
+    )
+    return table.assign(
+        fixed=rng.normal(size=groups)[site], y=rng.normal(size=groups)[site] + rng.normal(size=len(site))
+    )
+
+
+def test_what_is_fixed_within_a_panel_is_not_a_spurious_trend():
+    table = panel(40, 25).assign(age=lambda t: t.t + 10 * t.fixed)
+    table["y"] += table.fixed + 0.3 * table.age + persistent(1000, 0.5)
+    assert not flagged(audit(table, "y ~ age + x", order="t", group="site", covariance="cluster"))
+
+
+def test_a_wandering_error_is_not_a_curve_in_time():
+    for seed in range(4):
+        table = pd.DataFrame({"t": range(150), "y": np.random.default_rng(seed).normal(size=150).cumsum()})
+        assert flagged(audit(table, "y ~ t", order="t")) == {"autocorrelation"}
+
+
+def test_pairs_with_their_own_levels_are_sound():
+    assert not flagged(audit(panel(30, 2), "y ~ t + C(site)"))
+
+
+def test_cluster_errors_are_not_trusted_or_recommended_for_two_treated_groups():
+    table = panel(50, 10).assign(treated=lambda t: t.site < 2)
+    assert (
+        audit(table, "y ~ treated", group="site", covariance="cluster").checks["autocorrelation"].status
+        == "warn"
+    )
+    assert not any(remedy.recommended for remedy in audit(table, "y ~ treated", group="site").remedies)
+
+
+def test_a_short_dynamic_panel_is_flagged():
+    check = audit(panel(40, 6), "y ~ lag(y) + x + C(site)", order="t", group="site").checks["specification"]
+    assert (check.status, check.statistics["flaws"]) == ("warn", ["dynamic panel"])
+
+
+def test_few_rows_and_handled_spread_are_trusted_only_with_care():
+    assert {answer.answer for answer in audit(sound(25)).trust} == {"with care"}
+    result = audit(TABLE.assign(y=TABLE.y + NOISE * TABLE.z), covariance="HC3")
+    assert [answer.answer for answer in result.trust] == ["yes", "yes", "with care"]

@@ -112,3 +112,16 @@ def test_textbook_remedies():
     credit = recommended(audit(EXAMPLES / "data/Credit.csv", "Balance ~ Age + Rating + Limit"))
     assert "nonlinearity" in auto.clears and "collinearity" in credit.clears
     assert ("Rating" in credit.changes["formula"]) != ("Limit" in credit.changes["formula"])
+
+
+def test_a_needed_predictor_is_not_dropped_to_quiet_the_vif():
+    table = TABLE.assign(near=TABLE.x + 0.7 * NOISE)
+    result = audit(table.assign(y=table.y - table.near), FORMULA + " + near")
+    assert flagged(result) == {"collinearity"} and result.remedies
+    assert not any(remedy.recommended for remedy in result.remedies)
+
+
+def test_a_missing_intercept_is_added_rather_than_bent_around():
+    result = audit(TABLE, "y ~ 0 + x + z")
+    assert result.checks["specification"].flagged and not result.checks["nonlinearity"].flagged
+    assert recommended(result).changes == {"formula": "y ~ x + z"}

@@ -108,6 +108,7 @@ def _on_new_rows(subject: Subject, error: float, baseline: float, method: str) -
     weighted = "weighted " if subject.fit.design.spec.weights else ""
     on_sample = ", on the sample" if subject.sampled else ""
     worse = " So it predicts no better than the mean does." if error >= baseline else ""
+    worse += " That averages over the weights, while the RSE is for a row of weight 1." * bool(weighted)
     return (
         f"On rows it was not fitted to, its {weighted}root mean square error is {number(error)}, against "
         f"{number(baseline)} for always guessing the mean ({method}{on_sample}).{worse}"

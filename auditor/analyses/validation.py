@@ -78,7 +78,7 @@ class Validation:
         """`errors`, had the data been only these rows."""
         specimen = self.specimen
         if len(rows) == len(specimen):
-            return self.errors
+            return self.errors[rows]
         q, residuals, folds = specimen.q[:, rows], specimen.residuals[rows], self.folds[rows]
         gram, moments, found = q @ q.T, q @ residuals, residuals.copy()
         # This keeps a coefficient that the training rows cannot estimate at its value from all the rows.

@@ -3,7 +3,7 @@
 import operator
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import reduce
+from functools import lru_cache, reduce
 from typing import Any
 
 import numpy as np
@@ -63,7 +63,7 @@ class Scope:
             return self.kinds[node.name]
         if node.kind == "text":
             return "text"
-        if node.kind == "boolean" or node.applies(*_LOGICAL):
+        if node.kind == "boolean" or node.applies(*_LOGICAL) or node.calls("is.na"):
             return "boolean"
         if is_transparent(node) or node.calls("lag"):
             return self.kind(node.args[0])
@@ -103,6 +103,8 @@ class Scope:
             items = choices.args if choices.kind == "list" else [choices]
             found = reduce(np.maximum, (self._compared("==", subject, i, frame=frame) for i in items), 0.0)
             return found if node.name == "in" else 1 - found
+        if node.calls("is.na"):
+            return is_missing(self.column(operands(node)[0], frame)) * 1.0
         if node.calls("ifelse"):
             return self._chosen(node, frame)
         if node.kind in ("dot", "list") or node.applies(":", "~") or node.calls(*functions.BASES):
@@ -156,7 +158,12 @@ class Scope:
         if not any(isinstance(side, Labels | str) for side in (a, b)):
             return np.where(np.isnan(a) | np.isnan(b), np.nan, compare(a, b))
         if isinstance(a, Labels) and isinstance(b, str):
-            return a.looked_up(np.array([compare(level, b) for level in a.names], float), np.nan)
+            *levels, value = (
+                _in_their_order([*a.names, b], left) if name not in ("==", "!=") else [*a.names, b]
+            )
+            return a.looked_up(np.array([compare(level, value) for level in levels], float), np.nan)
+        if isinstance(a, str) and isinstance(b, Labels):
+            return self._compared(name.translate(str.maketrans("<>", "><")), right, left, frame)
         if not all(isinstance(side, Labels | str) for side in (a, b)):
             raise AuditError(f"Cannot compare {left.text} with {right.text}: one is text and one is not.")
         sides: list[Any] = [
@@ -171,7 +178,7 @@ class Scope:
         wanted = self.kind(other)
         if node.kind == "number" and wanted == "text":
             return spell(float(node.name))
-        if node.kind == "number" and wanted == "date":
+        if wanted == "date" and node.kind != "text" and not functions.inputs_of(node):
             raise AuditError(
                 f"{other.text} holds dates. Compare it with a quoted date, such as '2024-01-31'."
             )
@@ -184,6 +191,22 @@ class Scope:
         return value
 
 
+def _in_their_order(texts: list[str], node: Node) -> list[Any]:
+    """Months and quarters that are held as levels must not be put in alphabetical order."""
+    from auditor.data.types.dates import looks_like_a_date
+
+    if not any(map(looks_like_a_date, {texts[0], texts[-1]})):
+        return texts
+    moments = [typed_number(text, "date") for text in texts]
+    if unread := [text for text, found in zip(texts, moments, strict=True) if np.isnan(found)]:
+        raise AuditError(
+            f"Cannot put {node.text} in order: '{unread[0]}' is not a date with a year. "
+            f"List the values that you want instead, as in {node.text} in ['{texts[0]}']."
+        )
+    return moments
+
+
+@lru_cache(maxsize=4096)
 def typed_number(text: str, kind: Kind) -> float:
     """Text from a config as a value of a column of that kind, or NaN."""
     if kind == "date":

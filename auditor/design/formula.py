@@ -99,6 +99,9 @@ class _Expansion:
             return self.dot
         if node.kind == "brackets":
             inner = node.args[0]
+            if inner.applies("or") and inner.args[0].text in ("0", "1"):
+                name = inner.args[1].text
+                raise AuditError(f"Random effects are not fitted. Set `group: {name}`, or add C({name}).")
             return (
                 [(node,)]
                 if inner.applies(*COMPARISONS, "in", "not in", "and", "or", "not")

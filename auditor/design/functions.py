@@ -28,7 +28,21 @@ _SETTINGS = {
     "log": ("base",),
     **dict.fromkeys(FACTORS, ("ref", "coding")),
 }
-_KNOWN = (*ELEMENTWISE, *EXTREMES, *FACTORS, *SHIFTS, *LEARNED, "I", "offset", "ifelse")
+_KNOWN = (*ELEMENTWISE, *EXTREMES, *FACTORS, *SHIFTS, *LEARNED, "I", "offset", "ifelse", "is.na")
+
+
+_ELSEWHERE = {
+    "ln": "log(x)", "power": "I(x^2)", "pow": "I(x^2)", "standardize": "scale(x)", "cr": "ns(x, 4)",
+    "s": "ns(x, 4)", "ordered": "C(x)", "interaction": "a:b", "mean": "center(x)", "cut": "I(x > 3)",
+    "lm": "the formula alone",
+}  # fmt: skip
+
+
+def _instead_of(name: str) -> str:
+    if name in _ELSEWHERE:
+        return f"Write {_ELSEWHERE[name]}."
+    hint = suggestion(name, _KNOWN)
+    return hint if hint.startswith("Did") else f"The functions are: {', '.join(_KNOWN)}."
 
 
 def operands(node: Node) -> tuple[Node, ...]:
@@ -36,9 +50,7 @@ def operands(node: Node) -> tuple[Node, ...]:
     if node.kind != "call":
         return node.args
     if node.name not in _KNOWN:
-        raise AuditError(
-            f"'{node.name}' is not a function of the formula language. {suggestion(node.name, _KNOWN)}"
-        )
+        raise AuditError(f"'{node.name}' is not a function of the formula language. {_instead_of(node.name)}")
     allowed = _SETTINGS.get(node.name, ())
     for key, _ in node.options:
         if key not in allowed:
@@ -50,6 +62,11 @@ def operands(node: Node) -> tuple[Node, ...]:
     if not least <= len(node.args) <= most:
         count = least if least == most else f"{least} to {most}"
         raise AuditError(f"In {node.text}, {node.name}() takes {count} argument{'s' * (most > 1)}.")
+    if twice := set(allowed[: len(node.args) - 1]) & dict(node.options).keys():
+        raise AuditError(
+            f"In {node.text}, `{twice.pop()}` is given twice: {node.name}() takes one variable, "
+            "and what follows it are its settings."
+        )
     return node.args if least > 1 else node.args[:1]
 
 
@@ -58,6 +75,8 @@ def settings(node: Node) -> dict[str, Node]:
 
 
 def constant(node: Node, within: Node) -> float:
+    if node.text in ("T", "F"):
+        return float(node.text == "T")
     if node.applies("negate"):
         return -constant(node.args[0], within)
     if node.kind not in ("number", "boolean") or not np.isfinite(float(node.name)):

@@ -232,4 +232,8 @@ def describe_left_out(left_out: tuple[RowsLeftOut, ...]) -> str:
         for item in left_out
         if item.count
     ]
-    return f"Left out: {listed(reasons)}." if reasons else ""
+    # A rule that leaves out nothing is often a typo.
+    idle = [
+        f" No row was {item.reason.replace('not kept', 'left out')}." for item in left_out if not item.count
+    ]
+    return "".join([f"Left out: {listed(reasons)}." * bool(reasons), *idle]).strip()

@@ -91,7 +91,7 @@ def _uses(node: Node, use: str) -> Iterator[tuple[str, str]]:
             item.kind for side in node.args for item in (side.args if side.kind == "list" else [side])
         }
         use = "factor" if "text" in literals else "number" if "number" in literals else "any"
-    elif node.calls("ifelse") or node.applies("and", "or", "not"):
+    elif node.calls("ifelse", "is.na") or node.applies("and", "or", "not"):
         use = "any"
     elif not (is_transparent(node) or node.calls("lag") or node.kind == "list"):
         use = "number"

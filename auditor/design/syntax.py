@@ -1,5 +1,6 @@
 """The grammar shared by formulas, `where` and `weights`. Text becomes a tree; nothing is executed."""
 
+import math
 import re
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -171,6 +172,8 @@ class _Parser:
         if kind == "name":
             if self.take("("):
                 return self.call(value.removeprefix("np."))
+            if value == "np.pi":
+                return Node(value, "number", repr(math.pi))
             return Node(value, "boolean", _TRUTH[value]) if value in _TRUTH else column(value)
         if value == ".":
             return Node(".", "dot")
@@ -207,6 +210,8 @@ class _Parser:
         items, options = self.arguments(")")
         if function == "c" and not options:
             return self.listed(items)
+        if function == "relevel" and items and items[0].calls("factor", "as.factor"):
+            items[0] = items[0].args[0] if len(items[0].args) == 1 and not items[0].options else items[0]
         if function == "Q" and [item.kind for item in items] == ["text"]:
             return column(items[0].name)
         inside = [item.text for item in items] + [f"{key}={value.text}" for key, value in options.items()]

@@ -19,9 +19,11 @@ def with_waivers(check: Check, waivers: Sequence[Waiver], today: date) -> Check:
     if whole := [waiver for waiver in live if not waiver.variables]:
         return replace(check, waived=True, waiver=_terms(whole[0]))
     covered = list(dict.fromkeys(name for waiver in live for name in waiver.variables))
-    others = [name for name in check.variables if name not in covered]
+    # Columns are found whatever their case, so a waiver's names are too.
+    others = [name for name in check.variables if name.casefold() not in map(str.casefold, covered)]
     if check.variables and not others:
-        used = [waiver for waiver in live if set(waiver.variables) & set(check.variables)]
+        blamed = {name.casefold() for name in check.variables}
+        used = [waiver for waiver in live if blamed & set(map(str.casefold, waiver.variables))]
         return replace(check, waived=True, waiver=" ".join(map(_terms, used)))
     blame = f"blames {listed(others)}" if others else "is not tied to any variable"
     narrow = f"The waiver covers only {listed(covered)}, and this finding {blame}."

@@ -12,7 +12,10 @@ from ruamel.yaml import YAML
 
 from auditor.config import Config
 from auditor.data.secrets import without_password
+from auditor.design.formula import sides
+from auditor.design.functions import columns_of
 from auditor.results import Remedy, plain
+from auditor.wording import listed
 
 _SQLITE = re.compile(r"(sqlite(?:\+\w+)?:///(?:file:)?+)([^/$:?][^?]*)(.*)")
 
@@ -40,6 +43,9 @@ def _slug(title: str) -> str:
 def _remedy_file(remedy: Remedy, config: Config, home: Path) -> str:
     values = config.changed(plain(remedy.changes)).model_dump(mode="json", exclude_defaults=True)
     notes = [remedy.title, remedy.outcome, remedy.caveat]
+    if config.predict and (new := _new_columns(remedy, config)):
+        del values["predict"]
+        notes.append(f"`predict` is left out, since its rows would now need {listed(new)}.")
     # Without `report.dir` it writes to a folder of its own, and so leaves this audit's report alone.
     values.get("report", {}).pop("dir", None)
     for holder, key in ((values, "frozen"), (values, "baseline"), (values.get("report", {}), "template")):
@@ -56,6 +62,15 @@ def _remedy_file(remedy: Remedy, config: Config, home: Path) -> str:
         values["covariance"] = values["covariance"]["type"]
     comments = "".join(f"# {_one_line(note)}\n" for note in notes if note)
     return comments + as_yaml({key: value for key, value in values.items() if value != {}})
+
+
+def _new_columns(remedy: Remedy, config: Config) -> list[str]:
+    """Those of `order` and `group` that the remedy brings into the formula."""
+    was, becomes = (
+        columns_of(*sides(str(text)))
+        for text in (config.formula, remedy.changes.get("formula", config.formula))
+    )
+    return [name for name in (config.order, config.group) if name and name in becomes and name not in was]
 
 
 def _moved_source(spec: dict[str, Any], key: str, folder: Path, home: Path, notes: list[str]) -> Any:

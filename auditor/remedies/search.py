@@ -140,6 +140,21 @@ def _without_symptoms(audited: Trial, tried: Mapping[str, list[Trial]]) -> dict[
     return checks
 
 
+def _with_common_cause(checks: dict[str, Check], tried: Mapping[str, list[Trial]]) -> dict[str, Check]:
+    """A curve and a funnel are both real harms, but the response's scale may be behind the two."""
+    both = ("nonlinearity", "heteroscedasticity")
+    if not all(checks[name].flagged for name in both):
+        return checks
+    for trial in tried.get(both[0], []):
+        if all(map(trial.clears, both)):
+            response = trial.case.fit.encoding.formula.response.label
+            sentence = f"The curve and the unequal spread have one cause, the scale: {response} has neither."
+            return checks | {
+                n: replace(checks[n], consequences=(*checks[n].consequences, sentence)) for n in both
+            }
+    return checks
+
+
 def _with_all_stray_rows(bench: Bench) -> Bench:
     """A sample holds only so many extreme rows. To leave the harmful ones out, all must be in hand."""
     case = bench.audited.case
@@ -165,7 +180,7 @@ def try_remedies(
     """The checks, less any that the trials show to be symptoms, and what was tried."""
     bench = _with_all_stray_rows(Bench(Trial((), case, checks), source))
     tried = {name: list(_tried(bench, bench.audited, name)) for name in _in_order(bench.audited)}
-    checks = _without_symptoms(Trial((), case, checks), tried)
+    checks = _with_common_cause(_without_symptoms(Trial((), case, checks), tried), tried)
     audited = Trial((), bench.audited.case, checks)
     best = _shortened(bench, _combined(bench, audited, tried))
 
@@ -209,6 +224,7 @@ def _record(
     remains = tuple(name for name in audited.checks if name in audited.flagged and name not in clears)
     new = tuple(name for name in trial.checks if name in trial.flagged - bench.audited.flagged)
     outcome = comparison.outcome(clears, [name for name in remains if name in targets], new, errors)
+    nothing_left = " No finding is left" + (" on the fitted rows." if audited.case.config.holdout else ".")
     return Remedy(
         title=title[0].upper() + title[1:],
         changes=pin(trial.changes),
@@ -218,7 +234,7 @@ def _record(
         remains=remains,
         new_problems=new,
         worked=any(map(trial.clears, targets)),
-        outcome=outcome + " No finding is left." * (bool(clears) and not trial.flagged),
+        outcome=outcome + nothing_left * (bool(clears) and not trial.flagged),
         caveat=" ".join(dict.fromkeys(step.caveat for step in trial.steps if step.caveat)),
         cv_error_before=errors[0],
         cv_error_after=errors[1],

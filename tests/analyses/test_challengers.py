@@ -87,3 +87,13 @@ def test_a_missing_extra_names_the_install_line(says, table, monkeypatch):
     with pytest.raises(AuditError, match=r"pip install 'regression-auditor\[challengers\]'"):
         audit(data=table, formula="y ~ x", challengers=["ridge"])
     assert "challengers" in says(table, "y ~ x") and "challengers" not in says(table, "y ~ x", challengers=[])
+
+
+def test_a_true_weighted_line_is_not_beaten_by_its_neighbours():
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"x": rng.normal(size=400), "w": rng.lognormal(0, 1.5, 400)})
+    result = audit(
+        data=table.assign(y=table.x + rng.normal(size=400) / table.w**0.5), formula="y ~ x", weights="w"
+    )
+    (section,) = (section for section in result.sections if section.key == "challengers")
+    assert section.answer.startswith("No")

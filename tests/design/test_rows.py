@@ -69,3 +69,35 @@ def test_pinned_rows_are_refused_on_other_data():
 def test_an_offset_is_a_coefficient_of_one():
     expected = column(audit(TABLE.assign(y=TABLE.y - 2 * TABLE.x), "y ~ z"), "estimate")
     assert column(audit(TABLE, "y ~ z + offset(2 * x)"), "estimate") == approx(expected)
+
+
+@pytest.mark.parametrize("where", ["day >= 2020-03-01", "day < 01/06/2020", "day > 2020"])
+def test_an_unquoted_date_is_not_read_as_arithmetic(where):
+    with pytest.raises(AuditError, match="quoted date"):
+        audit(TABLE, where=where)
+
+
+@pytest.mark.parametrize("where", ["month >= 'Apr 2020'", "'2020-04-01' <= month"])
+def test_months_are_compared_in_time_not_by_alphabet(where):
+    table = TABLE.assign(month=TABLE.day.dt.strftime("%b %Y"))
+    assert audit(table, where=where).model.n == (TABLE.day >= "2020-04-01").sum()
+    with pytest.raises(AuditError, match="not a date with a year"):
+        audit(table.assign(month=table.month.str[:3]), where=where)
+
+
+def test_a_fiscal_year_of_bare_months_is_refused_as_an_order():
+    months = pd.date_range("2020-01-01", periods=24, freq="MS").strftime("%b")
+    assert audit(TABLE.head(12).assign(m=months[:12]), "y ~ x", order="m").model.n == 12
+    with pytest.raises(AuditError, match="gives no year"):
+        audit(TABLE.head(12).assign(m=months[9:21]), "y ~ x", order="m")
+
+
+def test_forms_from_r_and_pandas():
+    table = TABLE.assign(band=pd.cut(TABLE.z, 3), w=TABLE.w.where(TABLE.t > 9))
+    formula = "y ~ poly(x, 2, raw=T) + relevel(factor(g), ref='b') + band + sin(2 * np.pi * t / 52)"
+    model = audit(table, formula, where="!is.na(w)").model
+    assert (model.n, [term.df for term in model.terms], model.coefficients[3].name) == (
+        190,
+        [2, 2, 2, 1],
+        "g[a]",
+    )

@@ -128,3 +128,8 @@ def test_provenance_holds_no_password_and_no_output_folder():
     shown = describe(config(data=source, predict=source, holdout={"data": source}, report={"dir": "out"}))
     assert "hunter2" not in repr(shown) and "report" not in shown.config
     assert shown.config["data"]["query"] == "select 1" and shown.title == "Model of y"
+
+
+def test_a_waiver_names_variables_in_any_case():
+    waiver = {"check": "collinearity", "reason": "known", "variables": ["A", "B"]}
+    assert ruled(TWINS, waive=[waiver]).gate.passed

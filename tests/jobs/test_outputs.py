@@ -146,3 +146,11 @@ def test_version_1_files_are_still_read(write_config):
     assert result.changes.statistics["resolved"] == ["nonlinearity"]
     assert [run.status for run in History(OUT / "history.jsonl").recent][:2] == ["fail", "fail"]
     assert json.loads((SAMPLES / "audit-v1.json").read_bytes()).keys() <= result.to_dict().keys()
+
+
+def test_a_remedy_runs_when_the_rows_to_predict_lack_its_new_column(write_config, table):
+    table.assign(t=range(150), y=table.y + 9 * (table.index > 80)).to_csv("data.csv", index=False)
+    table.head(3).to_csv("new.csv", index=False)
+    run(write_config(order="t", predict="new.csv"))
+    assert "`predict` is left out" in (OUT / "remedies/recommended.yaml").read_text()
+    assert run(OUT / "remedies/recommended.yaml").gate.passed

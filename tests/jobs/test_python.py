@@ -187,5 +187,5 @@ def test_scikit_learn_on_bare_arrays(table):
 )
 def test_what_is_not_a_linear_regression_is_refused(model, table):
     model.fit(table[["x", "z"]], (table.y > 58) * 1)
-    with pytest.raises(AuditError, match="not a fitted linear regression"):
+    with pytest.raises(AuditError, match=r"not a fitted linear regression|PolynomialFeatures step"):
         audit(model=model, data=table, response="y")

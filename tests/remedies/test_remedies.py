@@ -34,7 +34,9 @@ def test_the_simplest_shape_that_works_is_recommended(missing, term):
 
 def test_a_log_response_is_compared_on_the_original_scale():
     table = TABLE.assign(y=np.exp(TABLE.y / 5))
-    remedy = recommended(audit(table))
+    result = audit(table)
+    remedy = recommended(result)
+    assert "one cause" in result.checks["heteroscedasticity"].consequences[-1]
     assert remedy.changes == {"formula": "log(y) ~ x + z + g"}
     assert 0.1 * table.y.mean() < remedy.cv_error_after < remedy.cv_error_before
 

@@ -44,11 +44,12 @@ def _coefficients(model: Any, scalers: list[Any], last: Any) -> tuple[Floats, fl
         "LinearRegression, Ridge or Lasso after .fit(), alone or in a pipeline after a StandardScaler."
     )
     coef = getattr(last, "coef_", None)
-    if (
-        coef is None
-        or hasattr(last, "classes_")
-        or any(type(s).__name__ != "StandardScaler" for s in scalers)
-    ):
+    if others := [type(step).__name__ for step in scalers if type(step).__name__ != "StandardScaler"]:
+        raise AuditError(
+            f"The pipeline's {others[0]} step cannot be undone; only StandardScaler can. "
+            "Pass the last step as 'model', with the transformed columns as 'data'."
+        )
+    if coef is None or hasattr(last, "classes_"):
         raise refusal
     if np.size(coef) != last.n_features_in_:
         raise refusal

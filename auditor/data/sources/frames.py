@@ -28,6 +28,8 @@ def arrow_column(column: Any) -> Any:
 
     if isinstance(column.dtype, pd.SparseDtype):
         column = column.sparse.to_dense()
+    if isinstance(getattr(column.dtype, "categories", None), pd.IntervalIndex):  # from pd.cut
+        column = column.cat.rename_categories(str)
     try:
         return pa.Array.from_pandas(column)
     except (pa.ArrowException, OverflowError, TypeError, UnicodeError):

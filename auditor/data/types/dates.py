@@ -169,6 +169,10 @@ def read_formatted(cells: pa.Array, date_format: str) -> Floats:
     return typed_days(pa.Array.from_pandas(moments))
 
 
+def looks_like_a_date(text: str) -> bool:
+    return form_of(shapes_of(arrow_strings([text.strip()])).names[0]) is not None
+
+
 def moment(text: str) -> float | None:
     """A date or period typed in an expression, unless it leaves day and month in doubt."""
     cells = arrow_strings([text.strip()])

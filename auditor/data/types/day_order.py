@@ -52,3 +52,19 @@ def _impossible(name: str, frame: Frame) -> bool:
 def has_impossible_date(parts: Parts, name: str) -> bool:
     """Whether cells such as 20-45-17 show the column to hold codes."""
     return any(list(parts.map(partial(_impossible, name))))
+
+
+def _first_steps(name: str, frame: Frame) -> list[float]:
+    column = frame.columns[name]
+    if not isinstance(column, Labels):
+        return []
+    values = column.looked_up(read_dates(column.levels), np.nan)
+    values = values[~np.isnan(values)]
+    return list(values[np.diff(values, prepend=np.nan) != 0][:50].tolist())
+
+
+def starts_mid_year(parts: Parts, name: str, length: int) -> bool:
+    """Whether months or quarters without a year run on past the year's end, as in Nov, Dec, Jan."""
+    values = np.array([value for found in parts.map(partial(_first_steps, name)) for value in found][:50])
+    steps = np.diff(values)
+    return bool(1 - length in steps and values[0] != 1 and np.mean(steps % length == 1) > 0.7)

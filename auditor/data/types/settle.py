@@ -17,7 +17,7 @@ from auditor.data.sources.source import Clues
 from auditor.data.table import Request
 from auditor.data.totals import is_total
 from auditor.data.types import dates
-from auditor.data.types.day_order import day_first, has_impossible_date
+from auditor.data.types.day_order import day_first, has_impossible_date, starts_mid_year
 from auditor.data.types.decimal_mark import decimal_mark
 from auditor.data.types.evidence import BOOLEANS, Evidence
 from auditor.data.types.markers import never_a_level
@@ -162,6 +162,12 @@ class Judge:
                 return None
             if len(forms) > 1:
                 raise stray_error(name, list(forms.values())[1], "date", self.request)
+            length = {"months": 12, "quarters": 4}.get(cycles[0])
+            if length and name == self.request.order and starts_mid_year(self.parts, name, length):
+                raise AuditError(
+                    f"Column '{name}' runs past the end of a year but gives no year, so it cannot be put in "
+                    "order. Add the year, as in 'Oct 2023', or remove `order` to keep the file's order."
+                )
             return Reading("number", dates.read_dates, notes=(f"'{name}' was read as numbered {cycles[0]}.",))
         if not needed and not forms.keys() & {"", *dates.DAYS}:
             return None

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from auditor.arrays import Floats, Mask
-from auditor.diagnosis.predictors import Measure
+from auditor.diagnosis.predictors import FAR, Measure
 from auditor.diagnosis.regression import Regression
 from auditor.diagnosis.specimen import Specimen
 from auditor.diagnosis.variance import Driver
@@ -108,7 +108,7 @@ def rows_to_hold(regression: Regression, held: Mask, level: float, drivers: Sequ
                 beyond |= cluster
     for term in regression.terms:  # a curve cannot be carried so far, and a straight line there is wrong
         if term.kind == "curve" and isinstance(bent := term.predictors[0], Measure):
-            beyond |= bent.apart & specimen.outside
+            beyond |= bent.apart & specimen.outside & (np.abs(bent.standard) > 1.5 * FAR)
     beyond &= ~_unsupported(regression, beyond)
     mass = specimen.sample.mass
     return beyond if mass @ beyond <= MOST_HELD * mass.sum() else np.zeros(len(held), bool)

@@ -157,6 +157,12 @@ def judge(case: Case, limit: Limits) -> Check:
         status = "note" if handled else "warn"
     opening = "Even after the AR(1) filter, the" if config.estimator == "ar1" else "The"
     consequences = understatement(case, places, ratios)
+    if (redundancy := 1 + 2 * float(implied_correlations(correlation).sum())) > 1.2 and not case.config.group:
+        worth = f"{round(specimen.n / redundancy):,}"
+        consequences = (
+            f"For the overall level, the {specimen.n:,} rows are worth about {worth} independent ones.",
+            *consequences,
+        )
     if biased:
         consequences = (
             "With a lagged response among the predictors, this biases the coefficients too.",
@@ -298,7 +304,9 @@ def _in_order(case: Case) -> Plot:
 
 def correlogram(case: Case) -> Plot:
     specimen = case.specimen
-    values = specimen.residuals * specimen.sample.typical
+    mended = bool(case.working.regression.terms or case.working.strays.any())
+    values = case.working.uncorrelated.residuals * case.working.kept if mended else specimen.residuals
+    values = values * specimen.sample.typical
     longest = max([min(len(values) // 4, 24), *(lag + 2 for lag, _ in case.working.correlation.lags), 2])
     pairs = {lag: np.count_nonzero(has_earlier(specimen.runs, lag)) for lag in range(1, longest + 1)}
     lags = np.array([lag for lag, count in pairs.items() if count])
@@ -311,7 +319,8 @@ def correlogram(case: Case) -> Plot:
     band = Band(np.concatenate([[0.5], lags, [lags[-1] + 0.5]]), -reach, reach, "guide")
     return Plot(
         "Autocorrelation of the residuals",
-        "With independent errors, about 19 bars in 20 stay inside the band.",
+        "With independent errors, about 19 bars in 20 stay inside the band."
+        + " Missed terms and stray rows are allowed for." * mended,
         "Lag",
         "Correlation",
         (band, Rule("y", 0), Stems(lags.astype(float), found, "model")),

@@ -68,9 +68,9 @@ def _pattern(driver: Driver) -> str:
         effect[np.argmin(np.abs(predictor.values - predictor.quantile(s)))] for s in (0.03, 0.5, 0.97)
     )
     name = predictor.name
-    if middle < min(low, high) - 0.2 * abs(high - low):
+    if middle < min(low, high) - 0.6 * abs(high - low):
         return f"at the extremes of {name} as in the middle"
-    if middle > max(low, high) + 0.2 * abs(high - low):
+    if middle > max(low, high) + 0.6 * abs(high - low):
         return f"in the middle of {name} as at the extremes"
     return (
         f"where {name} is {'high' if high > low else 'low'} as where it is {'low' if high > low else 'high'}"

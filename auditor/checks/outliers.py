@@ -115,6 +115,7 @@ def judge(case: Case, limit: Limits) -> Check:
         status, effect = "note", f"; Huber's estimator limits {'its' if one else 'their'} pull"
     elif harm.inflation < 10:
         effect = f" and inflate{s} the typical error by {percent(harm.inflation - 1)}"
+        effect += ", once the missed terms are allowed for" * bool(case.working.regression.terms)
     else:
         effect = f" and dwarf{s} every other error"
     how_far = "far from the model" if heavy else "too far from the model to be chance"

@@ -123,5 +123,7 @@ class Sampler:
         certain = np.isin(positions, numbers(extreme[0], POSITION) if extreme else [])
         searchable = first < sum(map(len, draw.chosen))
         mass = np.where(certain, 1, 1 / numbers(frame, _CHANCE))
+        estimated = mass > 1  # scaled, so that the sample stands for exactly the rows there are
+        mass[estimated] *= (self.n - np.count_nonzero(~estimated)) / max(mass[estimated].sum(), 1)
         columns = {name: c for name, c in frame.columns.items() if name not in (_CHANCE, _IN_RUN, _SCORE)}
         return Sample(Frame(columns, frame.rows), mass, numbers(frame, _IN_RUN) > 0, searchable, False)

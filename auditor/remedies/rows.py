@@ -27,7 +27,8 @@ def leaving_out(
 
 
 _CHECK_FIRST = (
-    "Check the rows at the source first: leaving out rows that are real hides what the model gets wrong."
+    "Check the rows at the source first: leaving out rows that are real hides what the model gets wrong. "
+    "Error is compared on the rows that stay."
 )
 
 

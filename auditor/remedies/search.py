@@ -205,8 +205,9 @@ def try_remedies(
         best = bench.on_all_rows(best.steps) if best.sampled else best
     except AuditError:  # the rest of the data has a value that the change cannot take
         return checks, tuple(others)
+    aimed_at = [name for name in _in_order(audited) if tried.get(name) or best.clears(name)]
     helps = _badness(best) < _badness(audited) or any(best.clears(name) for name in audited.flagged)
-    return checks, (record(best, tuple(_in_order(audited)), helps), *others)
+    return checks, (record(best, tuple(aimed_at or _in_order(audited)), helps), *others)
 
 
 def _record(
@@ -223,7 +224,9 @@ def _record(
     clears = tuple(name for name in audited.checks if name in audited.flagged and trial.clears(name))
     remains = tuple(name for name in audited.checks if name in audited.flagged and name not in clears)
     new = tuple(name for name in trial.checks if name in trial.flagged - bench.audited.flagged)
-    outcome = comparison.outcome(clears, [name for name in remains if name in targets], new, errors)
+    outcome = comparison.outcome(
+        clears, [name for name in remains if recommended or name in targets], new, errors
+    )
     nothing_left = " No finding is left" + (" on the fitted rows." if audited.case.config.holdout else ".")
     return Remedy(
         title=title[0].upper() + title[1:],

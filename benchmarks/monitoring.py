@@ -22,7 +22,6 @@ from auditor.deployed.intake import open_for
 from auditor.deployed.model import FrozenModel
 from auditor.deployed.stored import store
 from auditor.diagnosis.case import examine
-from auditor.fit.model import fit_model
 from auditor.pipeline.new_data import accuracy_on, judge_new_data
 from auditor.pipeline.refit import checks_of_the_fit
 from auditor.pipeline.training import prepare
@@ -83,7 +82,7 @@ def judged(
 ) -> dict[str, Check]:
     config = config_of({"data": rows, "formula": FORMULA} | keys)
     training = prepare(config, engine)
-    stored = store(examine(fit_model(training.design, config), config, classical=False)[0], {})
+    stored = store(examine(training.design, config, classical=False)[0], {})
     if new is None:
         return training.back_test(stored, engine)[0]
     scored = open_for(FrozenModel.of(stored), config_of({"data": new, "frozen": "model.json"}), engine)[1]

@@ -1,7 +1,7 @@
 """The fitted rows as blocks of numbers, and the scan that every full-data statistic runs on."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial, reduce
 from itertools import accumulate
 from typing import TypeVar
@@ -37,6 +37,7 @@ class Block:
     root_weights: Floats | None
     lead: int = 0  # this many rows at the start belong to the block before
     start: int = 0  # the position of the first row of its own
+    projections: dict[int, Floats] = field(default_factory=dict)  # for statistics that share a pass
 
     @cached_property
     def runs(self) -> Ints:

@@ -7,6 +7,7 @@ import numpy as np
 
 from auditor import progress
 from auditor.config import Config
+from auditor.design.design import Design
 from auditor.design.rows import Rows
 from auditor.diagnosis.classical import Classical
 from auditor.diagnosis.copies import Copies, find_copies, telling_columns
@@ -15,7 +16,7 @@ from auditor.diagnosis.sample import Focus, Sampler
 from auditor.diagnosis.specimen import Specimen, lay_out
 from auditor.diagnosis.sums import survey
 from auditor.diagnosis.working import BUDGET, WorkingModel, grow
-from auditor.fit.model import Fit
+from auditor.fit.model import Fit, fit_model, solve_model
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,13 +46,18 @@ class Case:
 
 
 def examine(
-    fit: Fit, config: Config, classical: bool = True, focus: Focus | None = None
+    design: Design, config: Config, classical: bool = True, focus: Focus | None = None
 ) -> tuple[Case, Classical]:
-    solution = fit.solution
-    many_levels = any(len(factor.levels) > 8 for factor in fit.encoding.factors.values())
+    """Fits the model and gathers the evidence. Without `classical`, only what verdicts need."""
+    with progress.stage("Fitting"):
+        solution = solve_model(design, config)
+    many_levels = any(len(factor.levels) > 8 for factor in design.encoding.factors.values())
     sampler = Sampler(solution.n, solution.rank, focus, many_levels)
     with progress.stage("Checking every row"):
-        sums, sample = survey(fit.design, solution, telling_columns(config), sampler, classical)
+        pending = survey(design, solution, telling_columns(config), sampler, classical)
+        fit = fit_model(design, config, solution, pending.scan)
+        sums = pending.result()
+    sample = sampler.finish(sums.draw)
     specimen = lay_out(fit, config, sample)
     copies = (
         Copies(np.zeros(len(specimen), bool))

@@ -11,6 +11,7 @@ from auditor.design.sequence import numbers
 from auditor.stats.sampling import lottery, scrambled
 
 MOST = 100_000  # past this many rows a share is kept; equal rows are kept or passed over together
+_MOST_CELLS = 2_000_000
 
 
 def fingerprint(columns: Iterable[Floats] | Floats) -> Floats:
@@ -24,9 +25,10 @@ def fingerprint(columns: Iterable[Floats] | Floats) -> Floats:
 def fingerprints(block: Block, keys: tuple[str, ...], n: int) -> Floats:
     data = block.data[:, block.lead :]
     extra = [numbers(block.frame, key)[block.lead :] for key in keys]
-    if n <= MOST:
+    most = min(MOST, _MOST_CELLS // len(data))
+    if n <= most:
         return fingerprint(np.vstack([data, *extra]))
-    chosen = lottery(data[-1] + np.pi * data[-2]) < MOST / n
+    chosen = lottery(data[-1] + np.pi * data[-2]) < most / n
     return fingerprint(np.vstack([data[:, chosen], *(values[chosen] for values in extra)]))
 
 

@@ -14,7 +14,7 @@ from auditor.stats.tails import normal_quantile
 
 ALL_ROWS = 50_000
 RUNS, RUN_LENGTH = 160, 128  # unbroken runs, so that serial correlation shows
-CELLS = 1_200_000  # rows times columns, about
+CELLS = 1_000_000  # rows times columns, about
 MOST_EXTREME = 1_000
 
 _CHANCE, _IN_RUN, _SCORE = "\0chance", "\0in run", "\0score"
@@ -70,7 +70,7 @@ class Sampler:
     @property
     def stride(self) -> int:
         """From one run's start to the next. A wide design gets fewer runs, since its rows cost more."""
-        rows = min(RUNS * RUN_LENGTH, max(CELLS // self.rank, 12 * self.rank))
+        rows = min(RUNS * RUN_LENGTH, max(CELLS // self.rank, 10 * self.rank))
         return max(self.n * RUN_LENGTH // rows, RUN_LENGTH)
 
     @property

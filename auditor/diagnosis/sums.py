@@ -7,9 +7,10 @@ import numpy as np
 
 from auditor.arrays import Floats
 from auditor.design.design import Block, Design
+from auditor.design.scans import Passenger
 from auditor.design.sequence import has_earlier
 from auditor.diagnosis.repeats import fingerprints, merge_fingerprints
-from auditor.diagnosis.sample import Draw, Sample, Sampler
+from auditor.diagnosis.sample import Draw, Sampler
 from auditor.fit.covariance import FULL_LEVERAGE
 from auditor.fit.solution import Solution
 from auditor.stats.serial import lagged
@@ -58,7 +59,7 @@ class _Pass:
     def partial(self, block: Block) -> Sums:
         solution, own = self.solution, slice(block.lead, None)
         q, residuals = solution.project(block)
-        residuals /= solution.rse or 1
+        residuals = residuals / (solution.rse or 1)
         leverage = np.einsum("ij,ij->j", q[:, own], q[:, own])
         studentized, cook = deletion_statistics(residuals[own], leverage, solution.rank, solution.df)
         focus = self.sampler.focus
@@ -131,7 +132,6 @@ class _Pass:
 
 def survey(
     design: Design, solution: Solution, keys: tuple[str, ...], sampler: Sampler, classical: bool
-) -> tuple[Sums, Sample]:
+) -> Passenger[Sums]:
     work = _Pass(solution, sampler, keys, classical)
-    sums = design.scan(work.partial, work.merge, lead=bool(solution.rho) + LJUNG_BOX_LAGS * classical)
-    return sums, sampler.finish(sums.draw)
+    return Passenger(design, work.partial, work.merge, bool(solution.rho) + LJUNG_BOX_LAGS * classical)

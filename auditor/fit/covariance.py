@@ -9,6 +9,7 @@ import numpy as np
 from auditor.arrays import Floats
 from auditor.config import Covariance
 from auditor.design.design import Block, Design
+from auditor.design.scans import Scan
 from auditor.design.sequence import GROUP, numbers
 from auditor.errors import AuditError
 from auditor.fit.huber import Huber
@@ -65,7 +66,9 @@ class _Scores:
         return np.array([own @ lagged(residuals, block.runs, 1)[block.lead :], own @ own])
 
 
-def uncertainty(design: Design, solution: Solution, choice: Covariance, huber: Huber | None) -> Uncertainty:
+def uncertainty(
+    design: Design, solution: Solution, choice: Covariance, huber: Huber | None, scan: Scan
+) -> Uncertainty:
     scores, n, df = _Scores(solution, huber), solution.n, solution.df
     lead = int(bool(solution.rho))
     if choice.type == "classical" or solution.perfect:
@@ -76,18 +79,18 @@ def uncertainty(design: Design, solution: Solution, choice: Covariance, huber: H
         groups = design.rows.groups
         if groups < 2:
             raise AuditError("`covariance: cluster` needs at least two groups in the `group` column.")
-        meat = design.scan(scores.clustered, ClusterSums.merge, lead).outer()
+        meat = scan(scores.clustered, ClusterSums.merge, lead).outer()
         name = f"cluster, {groups:,} groups"
         return Uncertainty(meat * groups / (groups - 1) * (n - 1) / df, min(groups - 1, df), name)
     if choice.type == "HAC":
         lags = choice.lags
         if lags is None:
-            product, squares = design.scan(scores.persistence, operator.add, lead + 1)
+            product, squares = scan(scores.persistence, operator.add, lead + 1)
             lags = default_lags(n, product / squares)
         if lags >= n:
             raise AuditError(f"`covariance` asks for {lags} lags, but there are only {n} rows.")
-        meat = design.scan(partial(scores.serial, lags=lags), operator.add, lead + lags)
+        meat = scan(partial(scores.serial, lags=lags), operator.add, lead + lags)
         return Uncertainty(meat, df, f"HAC, {counted(lags, 'lag')}", lags)
     power = {"HC2": 1, "HC3": 2}.get(choice.type, 0)
-    meat = design.scan(partial(scores.heteroscedastic, power=power), operator.add, lead)
+    meat = scan(partial(scores.heteroscedastic, power=power), operator.add, lead)
     return Uncertainty(meat * (n / df if choice.type == "HC1" else 1), df, choice.type)

@@ -10,6 +10,7 @@ from auditor.arrays import Floats, Ints
 from auditor.config import Config
 from auditor.design.design import Design
 from auditor.design.encoding import Encoding, TermColumns
+from auditor.design.scans import Scan
 from auditor.fit.ar1 import prais_winsten
 from auditor.fit.covariance import Uncertainty, uncertainty
 from auditor.fit.huber import huber
@@ -112,14 +113,19 @@ class Fit:
         return tuple(found.get(index) or Coefficient(name) for index, name in enumerate(self.encoding.names))
 
 
-def fit_model(design: Design, config: Config, solution: Solution | None = None) -> Fit:
-    """`solution` saves the pass when the same design has been solved already."""
-    solution = solution or (prais_winsten(design) if config.estimator == "ar1" else least_squares(design))
+def solve_model(design: Design, config: Config) -> Solution:
+    return prais_winsten(design) if config.estimator == "ar1" else least_squares(design)
+
+
+def fit_model(
+    design: Design, config: Config, solution: Solution | None = None, scan: Scan | None = None
+) -> Fit:
+    """`solution` saves the pass when the design has been solved already. `scan` makes the covariance's."""
+    solution = solution or solve_model(design, config)
     robust = huber(design, solution) if config.estimator == "huber" and not solution.perfect else None
     effects = solution.effects + robust.shift if robust else solution.effects
-    return Fit(
-        design, solution, effects, uncertainty(design, solution, config.covariance, robust), config.estimator
-    )
+    spread = uncertainty(design, solution, config.covariance, robust, scan or design.scan)
+    return Fit(design, solution, effects, spread, config.estimator)
 
 
 def summarise(fit: Fit, config: Config, log_weights: float) -> ModelSummary:

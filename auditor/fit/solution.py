@@ -79,7 +79,9 @@ class Solution:
 
     def project(self, block: Block) -> tuple[Floats, Floats]:
         """The block's rows of Q, and its whitened residuals."""
-        both = self.whitened(block, self.projection @ block.data)
+        if id(self) not in block.projections:
+            block.projections[id(self)] = self.whitened(block, self.projection @ block.data)
+        both = block.projections[id(self)]
         return both[:-1], both[-1]
 
 

@@ -9,7 +9,7 @@ from auditor.config import Config
 from auditor.data.engines import Engine, open_engine
 from auditor.deployed.stored import store
 from auditor.diagnosis.case import examine
-from auditor.fit.model import fit_model, summarise
+from auditor.fit.model import summarise
 from auditor.pipeline.record import record
 from auditor.pipeline.training import prepare
 from auditor.pipeline.validation import validate
@@ -32,9 +32,7 @@ def run_audit(config: Config) -> Audit:
 
 def _audit_fit(config: Config, engine: Engine) -> Audit:
     training = prepare(config, engine)
-    with progress.stage("Fitting"):
-        fit = fit_model(training.design, config)
-    case, classical = examine(fit, config)
+    case, classical = examine(training.design, config)
     with progress.stage("Trying remedies"):
         checks, remedies = try_remedies(case, verdicts.judge(case), training.source, training.loaded)
     checks = verdicts.with_evidence(case, classical, checks)
@@ -44,7 +42,7 @@ def _audit_fit(config: Config, engine: Engine) -> Audit:
     return record(
         config,
         training.summary(case, notes),
-        summarise(fit, config, float(classical.sums.totals["log_weights"][0])),
+        summarise(case.fit, config, float(classical.sums.totals["log_weights"][0])),
         checks | on_holdout,
         stored,
         flagged_rows(case, checks),

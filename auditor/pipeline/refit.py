@@ -9,7 +9,6 @@ from auditor.deployed.intake import NewData
 from auditor.design.design import design_of
 from auditor.diagnosis.case import examine
 from auditor.errors import AuditError
-from auditor.fit.model import fit_model
 from auditor.pipeline.new_data import TURNED_OFF, titled
 from auditor.results import Check, Coefficient
 
@@ -85,9 +84,7 @@ def _on_a_refit(new: NewData) -> dict[str, Check] | str:
     if all(config.checks.get(name) == "off" for name in ADAPTED):
         return TURNED_OFF
     try:
-        case, classical = examine(
-            fit_model(design_of(scored.rows, scored.spec, scored.encoding), config), config
-        )
+        case, classical = examine(design_of(scored.rows, scored.spec, scored.encoding), config)
     except AuditError as error:
         return f"This is judged on a refit to the new rows, which is not possible. {error}"
     judged = verdicts.judge(case)

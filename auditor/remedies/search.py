@@ -170,7 +170,7 @@ def _with_all_stray_rows(bench: Bench) -> Bench:
         solution.to_coefficients, harm.left_out.estimates - solution.coefficients(solution.effects)
     )
     focus = Focus(shift / solution.rse, harm.left_out.rse * case.specimen.unit / solution.rse, harm.count)
-    case = examine(case.fit, case.config, classical=False, focus=focus)[0]
+    case = examine(case.fit.design, case.config, classical=False, focus=focus)[0]
     return Bench(Trial((), case, verdicts.judge(case)), bench.source)
 
 

@@ -100,7 +100,7 @@ class Bench:
             )
         else:
             design = self._design(config)
-            case = examine(fit_model(design, config), config, classical=False)[0]
+            case = examine(design, config, classical=False)[0]
         return Trial(steps, case, verdicts.judge(case))
 
     def _design(self, config: Config) -> Design:

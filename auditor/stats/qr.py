@@ -48,12 +48,24 @@ def independent_columns(r: Floats, magnitudes: Floats) -> Ints:
     return np.array(kept, int)
 
 
+def _lower_inverse(matrix: Floats) -> Floats:
+    """By halves. numpy's inverse ignores the triangle, and takes several times as long on a wide design."""
+    half = len(matrix) // 2
+    if half < 24:
+        return np.asarray(np.linalg.inv(matrix))
+    inverse = np.zeros_like(matrix)
+    top = inverse[:half, :half] = _lower_inverse(matrix[:half, :half])
+    bottom = inverse[half:, half:] = _lower_inverse(matrix[half:, half:])
+    inverse[half:, :half] = -bottom @ matrix[half:, :half] @ top
+    return inverse
+
+
 def inverse_root(gram: Floats, tolerance: float = 1e-9) -> Floats:
     """W with W G Wᵀ = I, one row for each direction in which G, of unit scale, is not empty."""
     try:
         root = np.linalg.cholesky(gram)
         if np.diag(root).min(initial=1) ** 2 > 1e3 * tolerance:
-            return np.asarray(np.linalg.inv(root))
+            return _lower_inverse(root)
     except np.linalg.LinAlgError:
         pass
     values, vectors = np.linalg.eigh(gram)

@@ -12,7 +12,6 @@ from auditor.design.design import build_design
 from auditor.design.rows import open_source
 from auditor.design.spec import read_spec, request_for
 from auditor.diagnosis.case import examine
-from auditor.fit.model import fit_model
 
 EXAMPLES = Path(__file__).parents[2] / "examples" / "data"
 
@@ -37,7 +36,7 @@ def says():
             loaded = load(config.data, request_for(config), engine, config.folder)
             spec = read_spec(config, loaded.kinds)
             source = open_source(loaded, spec, config)
-            case = examine(fit_model(build_design(source, spec, config), config), config)[0]
+            case = examine(build_design(source, spec, config), config)[0]
             sections, predictions = what_the_model_says(case, engine, source)
         said = Said({section.key: section for section in sections})
         said.case, said.predictions = case, predictions

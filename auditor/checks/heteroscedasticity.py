@@ -95,7 +95,7 @@ def judge(case: Case, limit: Limits) -> Check:
     if not drivers and specimen.n - case.fit.solution.rank < LEAST_DF:
         return Check(NAME, "skipped", "There are too few rows to tell unequal spread from chance.")
     if not drivers:
-        return passed(NAME, "The errors scatter about equally everywhere.", case)
+        return passed(NAME, "No pattern was found in the spread of the errors.", case)
     mass = specimen.sample.mass * case.working.kept
     spread = np.exp(total_effect([replace(d, effect=np.sqrt(d.signal) * d.effect) for d in drivers]))
     narrow, wide = weighted_quantiles(spread, mass, [0.05, 0.95])

@@ -96,6 +96,8 @@ def _against_correlation(
     full: Regression, without: Regression, term: Extra, level: float
 ) -> tuple[float, Regression]:
     """The term's gain over the best model without it, where correlated errors may do its work instead."""
+    if without.errors.specimen.fit.solution.rho:
+        level = 0.3  # the user's own model says that the errors are correlated
     gain, correlation = without.deviance - full.deviance, find_correlation(without, level)
     if not correlation:
         return gain, without

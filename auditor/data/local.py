@@ -13,6 +13,7 @@ from operator import itemgetter
 from threading import Thread
 from typing import Any, TypeVar
 
+import numpy as np
 import pyarrow as pa
 from threadpoolctl import threadpool_limits
 
@@ -151,6 +152,9 @@ class LocalEngine:
 
 @contextmanager
 def open_local() -> Iterator[LocalEngine]:
+    # glibc returns freed memory to the system unless it has seen a larger piece freed. Each block would
+    # then be paged in afresh.
+    np.empty(31 * 2**20, np.uint8)
     engine = LocalEngine()
     try:
         with threadpool_limits(1, "blas"):

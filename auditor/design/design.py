@@ -20,7 +20,7 @@ from auditor.errors import AuditError
 from auditor.wording import counted
 
 T = TypeVar("T")
-BLOCK_CELLS = 220_000  # a block this size stays in the processor's cache
+BLOCK_CELLS = 800_000  # small enough for the processor's cache, large enough that threads seldom wait
 
 
 def block_rows(columns: int, lead: int) -> int:

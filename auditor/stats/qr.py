@@ -5,11 +5,19 @@ import numpy as np
 from auditor.arrays import Floats, Ints
 
 ROUNDING = 4 * np.finfo(float).eps
+_CACHED_CELLS = 7_000
 NEGLIGIBLE = 1e-10  # of a column's own spread
 
 
 def triangle(variables: Floats) -> Floats:
     """R of the Householder QR. Its columns have the same inner products as the variables."""
+    count, length = variables.shape
+    size = _CACHED_CELLS // max(count, 1)
+    if size >= 4 * count and length >= 4 * size:
+        # Each reflection sweeps the whole matrix, so slices that stay in the fastest cache go quicker.
+        whole = length - length % size
+        slices = np.linalg.qr(variables[:, :whole].reshape(count, -1, size).transpose(1, 2, 0), mode="r")
+        return triangle(np.vstack([np.reshape(slices, (-1, count)), variables[:, whole:].T]).T)
     return np.asarray(np.linalg.qr(variables.T, mode="r"))
 
 

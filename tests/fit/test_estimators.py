@@ -77,3 +77,9 @@ def test_an_ill_conditioned_polynomial_keeps_every_column_and_its_digits():
         system -= np.outer(system[:, pivot] * (np.arange(8) != pivot), system[pivot])
     result = audit(pd.DataFrame({"x": x, "y": y}), "y ~ poly(x, 7, raw=TRUE)")
     assert column(result, "estimate") == approx(system[:, -1].astype(float), rel=1e-7, abs=0)
+
+
+def test_a_long_table_gives_the_same_fit_as_one_solve():
+    table = sound(30_011)
+    expected = smf.ols(FORMULA, table).fit()
+    assert column(audit(table, FORMULA), "estimate") == approx(expected.params.to_numpy(), rel=1e-8)

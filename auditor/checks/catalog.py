@@ -14,6 +14,14 @@ OF_THE_FIT = (
 )  # fmt: skip
 ON_NEW_DATA = ("performance", "drift")
 NAMES = (*OF_THE_FIT, *ON_NEW_DATA)
+TURNED_OFF = "Turned off in the config."
+_NEED_ORDER = ("stability", "stationarity")
+
+
+def of_the_fit(config: Config) -> list[str]:
+    """Those to report. One that needs `order` appears without it only if the config names it."""
+    named = {*config.require, *config.checks}
+    return [name for name in OF_THE_FIT if config.order or name not in _NEED_ORDER or name in named]
 
 
 def module(name: str) -> ModuleType:

@@ -9,7 +9,6 @@ from auditor.diagnosis.classical import Classical
 from auditor.results import Check
 
 _NEED_NO_RESIDUALS = ("leverage", "collinearity", "specification")
-_NEED_ORDER = ("stability", "stationarity")
 _LEAST_DF = 4
 
 # What can make each check's classical test reject, likeliest first.
@@ -51,8 +50,7 @@ CAUSES = {
 
 def judge(case: Case) -> dict[str, Check]:
     """Verdicts alone, which is all that the trial of a remedy needs."""
-    named = {*case.config.require, *case.config.checks}
-    names = [n for n in catalog.OF_THE_FIT if case.config.order or n not in _NEED_ORDER or n in named]
+    names = catalog.of_the_fit(case.config)
     checks = {name: _verdict(name, case) for name in names}
     if "stationarity" in checks and checks["stationarity"].flagged:
         symptoms = ("autocorrelation", "stability", "nonlinearity", "heteroscedasticity")
@@ -78,7 +76,7 @@ def _symptoms_of_flaws(case: Case, checks: Mapping[str, Check]) -> Iterator[str]
 
 def _verdict(name: str, case: Case) -> Check:
     if case.config.checks.get(name) == "off":
-        return Check(name, "skipped", "Turned off in the config.")
+        return Check(name, "skipped", catalog.TURNED_OFF)
     if name not in _NEED_NO_RESIDUALS:
         if case.fit.solution.perfect:
             return Check(name, "skipped", "The fit is exact: its residuals are only rounding.")

@@ -17,7 +17,6 @@ from auditor.design.rows import Source, describe_left_out
 from auditor.design.spec import Spec
 from auditor.results import Check
 
-TURNED_OFF = "Turned off in the config."
 _LEAST_WITHOUT_REFERENCE = 3
 _NEARLY_ALL = 0.9
 
@@ -44,7 +43,7 @@ def judge_new_data(new: NewData, accuracy: Accuracy | None) -> dict[str, Check]:
 def _performance(new: NewData, accuracy: Accuracy | None) -> Check:
     name = performance.NAME
     if new.config.checks.get(name) == "off":
-        return Check(name, "skipped", TURNED_OFF)
+        return Check(name, "skipped", catalog.TURNED_OFF)
     if not accuracy:
         return Check(name, "skipped", new.why_unscored)
     if not new.model.stored and accuracy.n < _LEAST_WITHOUT_REFERENCE:
@@ -60,7 +59,7 @@ def _performance(new: NewData, accuracy: Accuracy | None) -> Check:
 def _drift(new: NewData, holds: bool) -> Check:
     name, stored = drift.NAME, new.model.stored
     if new.config.checks.get(name) == "off":
-        return Check(name, "skipped", TURNED_OFF)
+        return Check(name, "skipped", catalog.TURNED_OFF)
     if not stored:
         reason = "Typed coefficients come with no training data for the rows to drift from."
         return Check(name, "skipped", reason, applicable=False)

@@ -9,7 +9,7 @@ from auditor.deployed.intake import NewData
 from auditor.design.design import design_of
 from auditor.diagnosis.case import examine
 from auditor.errors import AuditError
-from auditor.pipeline.new_data import TURNED_OFF, titled
+from auditor.pipeline.new_data import titled
 from auditor.results import Check, Coefficient
 
 ADAPTED = ("nonlinearity", "heteroscedasticity", "autocorrelation", "outliers", "stability")
@@ -17,7 +17,6 @@ LEAST_ROWS, ROWS_PER_COEFFICIENT = 30, 4
 BUDGET = 0.3  # of the false-alarm rate; `performance` and `drift` have most of the rest
 # These can fail only through what they do to the refit's own coefficients and standard errors.
 _AT_MOST_A_WARNING = ("heteroscedasticity", "autocorrelation", "outliers", "leverage")
-_NEED_ORDER = ("stability", "stationarity")
 _OF_TRAINING = {
     "leverage": "New rows cannot pull on coefficients that are frozen.",
     "collinearity": "Overlap among predictors is judged where the model is fitted.",
@@ -29,13 +28,12 @@ _OF_TRAINING = {
 
 def checks_of_the_fit(new: NewData) -> dict[str, Check]:
     config = new.config
-    named = {*config.require, *config.checks}
-    names = [n for n in catalog.OF_THE_FIT if config.order or n not in _NEED_ORDER or n in named]
+    names = catalog.of_the_fit(config)
     refitted = _on_a_refit(new)
     found = {}
     for name in names:
         if config.checks.get(name) == "off":
-            check = Check(name, "skipped", TURNED_OFF)
+            check = Check(name, "skipped", catalog.TURNED_OFF)
         elif isinstance(refitted, dict) and name in refitted:
             check = refitted[name]
         else:
@@ -82,7 +80,7 @@ def _on_a_refit(new: NewData) -> dict[str, Check] | str:
         return f"This is judged on a refit to the new rows, which takes {needed:,} of them, not {scored.n:,}."
     config = _refit_config(new)
     if all(config.checks.get(name) == "off" for name in ADAPTED):
-        return TURNED_OFF
+        return catalog.TURNED_OFF
     try:
         case, classical = examine(design_of(scored.rows, scored.spec, scored.encoding), config)
     except AuditError as error:

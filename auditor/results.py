@@ -14,6 +14,7 @@ SEVERITY: dict[Status, int] = {"skipped": 0, "pass": 1, "note": 2, "warn": 3, "f
 
 # What a model is used for: reading coefficients; intervals and p-values; prediction.
 Use = Literal["coefficients", "inference", "prediction"]
+ALL_USES: tuple[Use, ...] = ("coefficients", "inference", "prediction")
 
 Cell = str | int | float | None
 CellKind = Literal["text", "code", "number", "count", "row", "percent", "p"]
@@ -110,6 +111,8 @@ class Check:
     consequences: tuple[str, ...] = ()  # why it matters for this model
     advice: tuple[str, ...] = ()  # what to do that is not a config change
     harms: tuple[Use, ...] = ()
+    # Those of `harms` for which even a failing model still serves, with care.
+    tolerable: tuple[Use, ...] = field(default=(), metadata=UNSTORED)
     size: float = 0.0  # the harm as a multiple of the `warn` threshold; ranks findings of one status
     sampled: bool = False  # the verdict rests on the sample
     weak: bool = False  # a pass on so few rows that it shows little

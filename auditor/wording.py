@@ -3,6 +3,8 @@
 import math
 from collections.abc import Iterable
 
+_LARGEST_RATIO = 100  # past it the digits tell a reader nothing more
+
 
 def number(value: float | None, digits: int = 3) -> str:
     """`digits` significant digits, keeping every digit before the point up to a billion."""
@@ -24,8 +26,14 @@ def percent(share: float) -> str:
     size = abs(share)
     if 0 < size < 0.0005:
         return "under 0.1%"
+    if size > _LARGEST_RATIO:
+        return f"{'over ' if share > 0 else 'below −'}{_LARGEST_RATIO:,.0%}"
     decimals = 1 if 0 < size < 0.095 or 0.99 < size < 1 else 0
     return f"{share:,.{decimals}%}".replace("-", "−")
+
+
+def times(ratio: float) -> str:
+    return f"over {_LARGEST_RATIO} times" if ratio > _LARGEST_RATIO else f"{number(ratio, 2)} times"
 
 
 def p_value(p: float | None) -> str:

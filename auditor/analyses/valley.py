@@ -6,6 +6,7 @@ from auditor.analyses.subject import LEVEL, Subject
 from auditor.arrays import Floats, Ints
 from auditor.checks import collinearity
 from auditor.checks.grading import limits
+from auditor.diagnosis.rivalry import Rivalry
 from auditor.plots import Layer, Line, Plot, Points, Rule, Tone
 from auditor.results import Section
 from auditor.stats import qr
@@ -71,7 +72,7 @@ def _pair(subject: Subject) -> Ints | None:
     if trade_offs.max() < _LEAST_TRADE_OFF:
         return None
     limit = limits(collinearity.NAME, collinearity.THRESHOLDS, subject.case.config)["warn"]
-    involved = collinearity.inflated(overlap, overlap.families, limit)[1]
+    involved = Rivalry(subject.specimen, limit).involved()
     inflated = np.isin(places, [place for family in involved for place in family.places])
     trade_offs *= np.outer(inflated, inflated)
     best = np.unravel_index(np.argmax(trade_offs), trade_offs.shape)

@@ -5,7 +5,11 @@ missed curve, break and stray rows are allowed for. It is judged by its size and
 coefficient's standard error too small: a correlation of 0.05 in groups of 1,000 can make it six times so.
 
 Rows are taken along `order`, within `group`. Without `order` the file's order is used, at lags 1, 2, 4, 7 and
-12, and serial correlation goes no higher than `warn`. A file sorted by the response cannot be assessed.
+12. The finding then only says that neighbouring rows share something, goes no higher than `warn`, and gets no
+time-series remedy. A file sorted by the response cannot be assessed.
+
+With `group`, each slope is also fitted within groups (Mundlak). If it differs there, what the groups share is
+tied to the predictor. That is bias, which no choice of standard errors handles.
 
 `estimator: ar1` handles it if no correlation is left after the filter. Cluster errors handle it with at least
 20 groups, unless a coefficient rests on only two or three of them. HAC errors handle it if their lags reach
@@ -15,34 +19,35 @@ response among the predictors.
 Durbin-Watson (two-sided; exact below 100 rows), Breusch-Godfrey of order 1 and Ljung-Box are reported beside
 the verdict, within groups for a panel.
 
-Remedies tried: AR(1) errors, HAC or cluster standard errors, a term for each group, and a lagged response.
+Remedies tried: a level for each group, cluster or HAC standard errors, AR(1) errors, and a lagged response.
 """
 
 import numpy as np
 
 from auditor.arrays import Floats
-from auditor.checks import drawing
+from auditor.checks import drawing, group_bias
 from auditor.checks.grading import (
+    CLEARLY,
+    Alarm,
     Limits,
     Threshold,
     excess,
-    fired,
     grade,
     passed,
+    rejects,
     slope_places,
     understatement,
     with_evidence,
 )
 from auditor.checks.heteroscedasticity import ENOUGH_CLUSTERS
-from auditor.design.functions import columns_of
-from auditor.design.sequence import has_earlier, shifts_in
+from auditor.design.sequence import has_earlier
 from auditor.diagnosis.case import Case
 from auditor.diagnosis.classical import Classical
 from auditor.diagnosis.correlation import correlation_in
 from auditor.diagnosis.serial_harm import effective_clusters, implied_correlations, variance_ratios
 from auditor.diagnosis.whitening import Correlation, filtered, follows_used
 from auditor.plots import Band, Line, Plot, Points, Rule, Stems
-from auditor.results import Check
+from auditor.results import Check, Use
 from auditor.stats.arma import arma_order
 from auditor.stats.clusters import group_totals
 from auditor.stats.serial import lagged
@@ -53,14 +58,10 @@ THRESHOLDS = {
     "warn": Threshold(0.15, "size of the correlation, at any lag or within groups"),
     "warn_se": Threshold(1.15, "sound over reported standard error, for the worst coefficient"),
     "fail_se": Threshold(1.5, "the same ratio"),
+    "bias": Threshold(0.25, "share by which a slope differs within groups from its pooled value"),
 }
 ENOUGH_EFFECTIVE_CLUSTERS = 3.5
 ENOUGH_FOR_HAC = 25  # effectively independent rows
-
-
-def has_lagged_response(case: Case) -> bool:
-    formula = case.fit.encoding.formula
-    return any(set(columns_of(node)) & set(columns_of(formula.response)) for node in shifts_in(formula.parts))
 
 
 def _after_ar1(case: Case) -> Correlation:
@@ -112,7 +113,7 @@ def _handling(case: Case, correlation: Correlation, shortfall: float, limit: Lim
     kind = case.config.covariance.type
     if kind not in ("HAC", "cluster"):
         return False, ""
-    if has_lagged_response(case):
+    if case.has_lagged_response:
         return False, f"; {kind} errors do not repair the bias this causes with a lagged response"
     if kind == "cluster":
         if case.rows.groups < ENOUGH_CLUSTERS:
@@ -127,6 +128,11 @@ def _handling(case: Case, correlation: Correlation, shortfall: float, limit: Lim
 
 
 def judge(case: Case, limit: Limits) -> Check:
+    check = _of_the_errors(case, limit)
+    return group_bias.with_bias(case, check, limit) if case.working.correlation else check
+
+
+def _of_the_errors(case: Case, limit: Limits) -> Check:
     specimen, config = case.specimen, case.config
     correlation = _after_ar1(case) if config.estimator == "ar1" else case.working.correlation
     if thin := _resting_on_few_clusters(case):
@@ -145,7 +151,7 @@ def judge(case: Case, limit: Limits) -> Check:
     ratios = np.sqrt(true)
     strongest = max(float(np.abs(implied_correlations(correlation)).max()), correlation.within_group)
     size = max(strongest / limit["warn"], excess(float(ratios.max()), limit["warn_se"]))
-    biased = has_lagged_response(case)
+    biased = case.has_lagged_response
     certain = bool(config.order or (config.group and correlation.within_group))
     status = grade(
         size, certain and (ratios.max() >= limit["fail_se"] or (biased and strongest >= 2 * limit["warn"]))
@@ -168,35 +174,61 @@ def judge(case: Case, limit: Limits) -> Check:
             "With a lagged response among the predictors, this biases the coefficients too.",
             *consequences,
         )
-    few = (
-        "With so few groups, fit a mixed model, or model the groups' means, "
-        "for predictors that vary between them."
-    )
-    unordered = (
-        "No `order` is set, so the file's order was used. If it is time order, set `order`. If the file is "
-        "sorted by something else, that may be a missing predictor or a `group`."
-    )
+    summary, advice = f"{opening} errors are {_seen(case, correlation)}{clause}.", []
+    if correlation.lags and not config.order:
+        summary = f"Neighbouring rows share something: {summary[0].lower()}{summary[1:]}"
+        advice.append(
+            "If the file is in time order, set `order`. If it is sorted by something else, such as a place or "
+            "a subject, name that as `group` or add it to the formula."
+        )
+    if correlation.within_group and case.rows.groups < ENOUGH_CLUSTERS:
+        advice.append(
+            "With so few groups, fit a mixed model, or model the groups' means, "
+            "for predictors that vary between them."
+        )
+    harms: tuple[Use, ...] = ("inference",)
+    if biased:
+        harms = ("coefficients", "inference")
+    elif config.order and status != "note" and (unsteady := _unsteady_slope(case)):
+        harms, consequences = ("coefficients", "inference"), (*consequences, unsteady)
     return Check(
         NAME,
         status,
-        f"{opening} errors are {_seen(case, correlation)}{clause}.",
+        summary,
         variables=tuple(
             n for n in (correlation.lags and config.order, correlation.within_group and config.group) if n
         ),
         statistics={"strongest_correlation": strongest, "standard_error_ratio": float(ratios.max())}
         | ({"within_group_correlation": correlation.within_group} if config.group else {}),
         consequences=consequences,
-        advice=(unordered,) * (not config.order and bool(correlation.lags))
-        + (few,) * (bool(correlation.within_group) and case.rows.groups < ENOUGH_CLUSTERS),
-        harms=("coefficients", "inference") if biased else ("inference",),
+        advice=tuple(advice),
+        harms=harms,
+        tolerable=() if biased else ("coefficients",),
         size=size,
+    )
+
+
+def _unsteady_slope(case: Case) -> str | None:
+    """A sentence on a clear slope that loses half its size once the errors are modelled."""
+    specimen, fit, places = case.specimen, case.fit, slope_places(case)
+    if fit.estimator != "ols":
+        return None
+    moves = specimen.basis_to_coefficients[places] @ case.working.regression.errors.response[1]
+    before = fit.estimates[places]
+    lost = (np.abs(before) > CLEARLY * fit.errors[places]) & (-moves * np.sign(before) > np.abs(before) / 2)
+    if not lost.any():
+        return None
+    at = int(np.argmax(lost))
+    return (
+        f"With the correlation modelled, {fit.names[places[at]]} goes from {number(before[at])} to "
+        f"{number(before[at] + moves[at])}."
     )
 
 
 def _resting_on_few_clusters(case: Case) -> Check | None:
     """Cluster errors for a treatment given to one or two clusters are far too small, however many others."""
     config, fit = case.config, case.fit
-    if config.covariance.type != "cluster" or case.rows.groups < ENOUGH_CLUSTERS:
+    if config.covariance.type != "cluster" or case.rows.groups < ENOUGH_CLUSTERS or not case.rows.group_mates:
         return None
     # Rare levels of a large factor are thin by nature, and are not what a reader is after.
     terms = [t for t in fit.encoding.terms if config.group not in t.variables and len(t.names) <= 8][:40]
@@ -244,11 +276,16 @@ def _nothing_found(case: Case) -> Check:
     )
 
 
+def alarm(case: Case, classical: Classical) -> Alarm | None:
+    statistics = classical.serial_tests()
+    if case.config.group or not rejects(p := statistics["durbin_watson_p"]):
+        return None
+    seen = f"Durbin-Watson is {statistics['durbin_watson']:.2f} ({p_clause(p)})"
+    return Alarm(seen, "no correlation that matters stands up to a closer look")
+
+
 def evidence(case: Case, classical: Classical, check: Check) -> Check:
     statistics = classical.serial_tests()
-    if (p := statistics["durbin_watson_p"]) is not None and not case.config.group:
-        seen = f"Durbin-Watson is {statistics['durbin_watson']:.2f} ({p_clause(p)})"
-        check = fired(check, p, f"{seen}, but no correlation that matters stands up to a closer look.")
     if check.status == "skipped":
         return with_evidence(check, statistics)
     plots = [_in_order(case), correlogram(case)]

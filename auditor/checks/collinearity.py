@@ -2,17 +2,24 @@
 
 The variance inflation factor (VIF) says how many times larger a coefficient's variance is than it would be
 with unrelated predictors. The verdict compares different predictors only, so `x + I(x^2)` and `a * b` are not
-blamed for their own construction. A predictor of several columns is judged by its generalized VIF per column.
-A column that is an exact combination of others is aliased: it gets no coefficient, and the check fails.
+blamed for their own construction, even where the square or the product is a column of the data. Terms in
+`group`, `order` or the response's own past are taken out first. A predictor of several columns is judged by
+its generalized VIF per column.
+
+The check fails only where the overlap hides an effect: the predictors matter together, but one of them is not
+significant and would be without the inflation. A column that is an exact combination of others is aliased: it
+gets no coefficient, and the check fails too.
 
 Overlap harms the reading of single coefficients. It does not harm predictions within the range of the data.
 
 The generalized VIF of each term as written, and the condition indices of the centred and scaled design with
 the columns that form each dependency, are reported beside the verdict.
 
-Remedies tried: dropping a predictor, averaging two standardized twins, and centring. Ridge coefficients are
-shown for comparison.
+Remedies tried: dropping a predictor that adds nothing clear, averaging two standardized twins, and centring.
+Ridge coefficients are shown for comparison.
 """
+
+from collections.abc import Mapping
 
 import numpy as np
 
@@ -21,69 +28,72 @@ from auditor.checks.grading import Limits, Threshold, limits, with_evidence
 from auditor.diagnosis.case import Case
 from auditor.diagnosis.classical import Classical
 from auditor.diagnosis.overlap import Family, Overlap, per_column
+from auditor.diagnosis.rivalry import Rivalry
 from auditor.plots import Bars, Correlations, Plot, Rule
 from auditor.results import Check, Table
 from auditor.stats.sampling import largest
 from auditor.wording import listed, number
 
 NAME, TITLE = "collinearity", "Collinearity"
-THRESHOLDS = {"warn": Threshold(5, "VIF among different predictors"), "fail": Threshold(10, "the same VIF")}
+THRESHOLDS = {
+    "warn": Threshold(5, "VIF among different predictors"),
+    "fail": Threshold(10, "the same VIF, for a predictor whose effect it hides"),
+}
 _SHOWN = 12
+_BY_DESIGN = "among terms built from the same predictors, or with the effects of groups or time"
 
 
-def inflated(overlap: Overlap, families: list[Family], limit: float) -> tuple[dict[str, float], list[Family]]:
-    """Each predictor's VIF, and those that take part in an overlap past `limit`, worst first."""
-    if len(families) < 2:
-        return {}, []
-    factors = overlap.inflation([family.places for family in families])
-    vif = {family.name: per_column(f) for family, f in zip(families, factors, strict=True)}
-    involved = [family for family, f in zip(families, factors, strict=True) if f.max() >= limit]
-    return vif, sorted(involved, key=lambda f: -vif[f.name]) if max(vif.values()) >= limit else []
+def _hidden(case: Case, rivalry: Rivalry, involved: Mapping[Family, float]) -> list[Family]:
+    """Those that are not significant, though the set is, and though they would be without the overlap."""
+    if case.fit.solution.perfect or rivalry.worth(list(involved)).p > 0.01:
+        return []
+    found = []
+    for family, vif in list(involved.items())[:_SHOWN]:
+        f, p = case.fit.wald(family.places)
+        if f is not None and p is not None and p > 0.05 and (f * vif > 4 or vif == max(involved.values())):
+            found.append(family)
+    return found
 
 
 def judge(case: Case, limit: Limits) -> Check:
-    overlap = Overlap(case.fit)
-    vif, involved = inflated(overlap, overlap.families, limit["warn"])
-    aliasing = _aliasing(case, overlap)
+    rivalry = Rivalry(case.specimen, limit["warn"])
+    vifs, involved = rivalry.vifs(), rivalry.involved()
+    aliasing = _aliasing(case, rivalry.overlap)
     if aliasing and (aliasing.flagged or not involved):
         return aliasing
-    if not vif:
-        return Check(
-            NAME, "skipped", "With fewer than two predictors there is nothing to overlap.", applicable=False
-        )
-    worst = max(vif.values())
+    after = f", after allowing for {listed(c.name for c in rivalry.controls)}" if rivalry.controls else ""
+    if not vifs:
+        reason = f"With fewer than two predictors there is nothing to overlap{after}."
+        return Check(NAME, "skipped", reason, applicable=False)
+    worst = max(vifs.values())
     statistics = {"largest_vif_among_predictors": worst}
     if not involved:
-        return Check(
-            NAME,
-            "pass",
-            f"The predictors overlap little: the largest VIF is {number(worst)}.",
-            statistics=statistics,
+        summary = f"The predictors overlap little{after}: the largest VIF is {number(worst)}."
+        return Check(NAME, "pass", summary, statistics=statistics)
+    names, hidden = [family.name for family in involved], _hidden(case, rivalry, involved)
+    summary = f"{listed(names)} carry much the same information (VIF up to {number(worst)})"
+    if len(names) == 1:
+        summary = f"{names[0]} is largely predictable from the other predictors (VIF {number(worst)})"
+    cost = "No effect is hidden by it, so keep these predictors and accept the wider intervals."
+    advice = "To narrow the intervals, collect rows in which these predictors part company."
+    if hidden:
+        cost = f"The overlap may be all that keeps {listed(f.name for f in hidden)} from being significant."
+        advice = (
+            "If each predictor is needed in its own right, keep them all, read their intervals, and waive "
+            "this: dropping one would bias the others."
         )
-    names, fit = [family.name for family in involved], case.fit
-    t = np.abs(fit.estimates / np.maximum(fit.errors, 1e-300))
-    hidden = [
-        f.name
-        for f in involved
-        if len(f.places) == 1 and t[f.places[0]] < 2 < t[f.places[0]] * vif[f.name] ** 0.5
-    ]
     return Check(
         NAME,
-        "fail" if worst >= limit["fail"] else "warn",
-        f"{listed(names)} carry much the same information (VIF up to {number(worst)})."
-        if len(names) > 1
-        else f"{names[0]} is largely predictable from the other predictors (VIF {number(worst)}).",
+        "fail" if any(involved[family] >= limit["fail"] for family in hidden) else "warn",
+        f"{summary}{after}.",
         variables=tuple(dict.fromkeys(name for family in involved for name in family.variables)),
         statistics=statistics,
         consequences=(
             f"The overlap makes the standard error of {names[0]} {worst**0.5:.1f} times as large.",
-            *[f"The overlap may be all that keeps {listed(hidden)} from being significant."] * bool(hidden),
+            cost,
             "Predictions are not harmed, so long as new data overlaps in the same way.",
         ),
-        advice=(
-            "If each predictor is needed in its own right, keep them all, read their intervals, and waive "
-            "this: dropping one would bias the others.",
-        ),
+        advice=(advice,),
         harms=("coefficients",),
         size=worst / limit["warn"],
     )
@@ -105,20 +115,30 @@ def _aliasing(case: Case, overlap: Overlap) -> Check | None:
         return Check(
             NAME, "note", summary, variables=tuple(dict.fromkeys(n for t, _ in lost for n in t.variables))
         )
+    # Rounding gives a constant small ingredients of every kind.
+    varying = [column for _, column in real if not overlap.is_constant(column)]
     sources = {
-        int(fit.solution.kept[place]) for _, column in real[:5] for place in overlap.ingredients(column)
+        int(fit.solution.kept[place]) for column in varying[:5] for place in overlap.ingredients(column)
     }
     others = [term for term in encoding.terms if sources & set(term.columns)]
-    names = [encoding.names[column] for _, column in real]
-    what = f"an exact combination of {listed(term.name for term in others)}" if others else "constant"
-    one = len(names) == 1
+    kinds = {
+        "constant": [encoding.names[column] for _, column in real if column not in varying],
+        f"an exact combination of {listed(term.name for term in others)}": [
+            encoding.names[c] for c in varying
+        ],
+    }
+    clauses = [
+        f"{listed(names, 3)} {'is' if len(names) == 1 else 'are each'} {what}"
+        for what, names in kinds.items()
+        if names
+    ]
     absorbed = f"The coefficients of {listed(term.name for term in others)} absorb its effect."
     blamed = (*(term for term, _ in real), *others)
     return Check(
         NAME,
         "fail",
-        f"{listed(names, 3)} {'is' if one else 'are each'} {what}, so "
-        f"{'its coefficient' if one else 'their coefficients'} cannot be estimated.",
+        f"{', and '.join(clauses)}, so "
+        f"{'its coefficient' if len(real) == 1 else 'their coefficients'} cannot be estimated.",
         variables=tuple(dict.fromkeys(name for term in blamed for name in term.variables)),
         consequences=(
             absorbed if others else "The data says nothing about its effect.",
@@ -145,7 +165,7 @@ def evidence(case: Case, classical: Classical, check: Check) -> Check:
     worst = per_column(factors[ranked[0]])
     warn = limits(NAME, THRESHOLDS, case.config)["warn"]
     if worst >= warn and check.status in ("pass", "skipped"):
-        summary = f"VIFs reach {number(worst)}, but only among terms built from the same predictors."
+        summary = f"VIFs reach {number(worst)}, but only {_BY_DESIGN}."
         check = Check(NAME, "note", summary, statistics={**check.statistics, "by_construction": True})
     columns = ("Term", "text"), ("Columns", "count"), ("Generalized VIF", "number"), ("Per column", "number")
     rows = tuple((name, len(terms[name]), vif[name], per_column(factors[name])) for name in ranked)

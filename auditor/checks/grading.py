@@ -1,6 +1,6 @@
 """What every verdict needs: thresholds, and words for what a fault does to the coefficients."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -10,7 +10,7 @@ from auditor.arrays import Floats, Ints
 from auditor.config import Config
 from auditor.diagnosis.case import Case
 from auditor.diagnosis.row_harm import RowHarm
-from auditor.results import CellKind, Check, Status, Table
+from auditor.results import ALL_USES, CellKind, Check, Status, Table, Use
 from auditor.stats.tails import t_bound
 from auditor.wording import counted, listed, number, percent
 
@@ -38,6 +38,11 @@ def grade(size: float, failing: bool) -> Status:
     return "note" if size < 1 else "fail" if failing else "warn"
 
 
+def all_but(ruled_out: Collection[Use]) -> tuple[Use, ...]:
+    """The uses that are left."""
+    return tuple(use for use in ALL_USES if use not in ruled_out)
+
+
 def excess(ratio: float, limit: float) -> float:
     """A ratio's size against a threshold, where 1 is no harm at all."""
     return (ratio - 1) / max(limit - 1, 1e-9)
@@ -51,13 +56,17 @@ def passed(name: str, summary: str, case: Case) -> Check:
     )
 
 
-def fired(check: Check, p: float | None, seen: str) -> Check:
-    """Notes a classical test that rejects where the diagnosis found nothing. A cause may be added later."""
-    if check.status != "pass" or p is None or p >= 0.01:
-        return check
-    return replace(
-        check, status="note", summary=seen, statistics={**check.statistics, "classical_only": True}
-    )
+@dataclass(frozen=True)
+class Alarm:
+    """A classical test that rejects. It becomes a note where the diagnosis found nothing."""
+
+    seen: str  # a clause, such as "RESET rejects (p = 0.002)"
+    however: str  # a clause on why that is no finding
+    rows: tuple[int, ...] = ()
+
+
+def rejects(p: float | None) -> bool:
+    return p is not None and p < 0.01
 
 
 def with_evidence(check: Check, statistics: Mapping[str, Any], **more: Any) -> Check:

@@ -12,8 +12,8 @@ The Breusch-Pagan test (Koenker's studentized form, on the design's columns) and
 beside the verdict. White's uses all squares and products up to eight columns, and the fitted value and its
 square beyond that.
 
-Remedies tried: HC3 standard errors, weighted least squares with estimated weights, and a transform of the
-response.
+Remedies tried: another scale for the response, HC3 standard errors, and weighted least squares with
+estimated weights.
 """
 
 from dataclasses import replace
@@ -23,12 +23,13 @@ import numpy as np
 from auditor.arrays import Floats
 from auditor.checks import drawing
 from auditor.checks.grading import (
+    Alarm,
     Limits,
     Threshold,
     excess,
-    fired,
     grade,
     passed,
+    rejects,
     slope_places,
     understatement,
     with_evidence,
@@ -125,15 +126,19 @@ def judge(case: Case, limit: Limits) -> Check:
         statistics={"spread_ratio": ratio, "standard_error_ratio": worst},
         consequences=tuple(consequences),
         harms=harms,
+        tolerable=("prediction",),
         size=size,
     )
 
 
+def alarm(case: Case, classical: Classical) -> Alarm | None:
+    if rejects(p := classical.variance_tests()["breusch_pagan_p"]):
+        return Alarm(f"Breusch-Pagan rejects ({p_clause(p)})", "the spread follows no variable")
+    return None
+
+
 def evidence(case: Case, classical: Classical, check: Check) -> Check:
-    statistics = classical.variance_tests()
-    if (p := statistics["breusch_pagan_p"]) is not None:
-        check = fired(check, p, f"Breusch-Pagan rejects ({p_clause(p)}), but the spread follows no variable.")
-    specimen = case.specimen
+    statistics, specimen = classical.variance_tests(), case.specimen
     shown: list[Predictor] = [d.predictor for d in case.working.drivers if d.predictor.node][:2]
     if not shown or len(specimen.predictors) > 1:
         shown.append(Measure.of("fitted values", None, specimen.fitted, specimen.sample.typical))

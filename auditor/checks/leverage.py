@@ -1,16 +1,22 @@
 """Do a few rows with unusual predictor values decide the coefficients?
 
-High leverage alone is harmless: a far row that agrees with the rest only sharpens the fit. It is harmful when
-the row also departs from what the others say. Such rows hide one another from Cook's distance, so they are
-sought from a robust start (least trimmed squares, with far rows held out) and judged together, by how far the
-coefficients move without them. A slope that rests on one row, which nothing else can confirm, is flagged too.
+High leverage alone is harmless: a far row that agrees with the rest only sharpens the fit. Three things are
+flagged, after any missed curve and unequal variance are allowed for:
+
+- far rows that depart from the rest. They hide one another from Cook's distance, so they are sought from a
+  robust start (least trimmed squares) and judged together, by how far the coefficients move without them
+- one row that decides a slope, with a large Cook's distance or a studentized residual past 3, or two rows
+  that move a slope further than chance would
+- a slope that rests on one row, which nothing else can confirm
+
+Two rows that move a slope as far, where chance could explain it, are named in a note.
 
 Huber's estimator does not resist these rows, so it does not handle the finding.
 
 Hat values against their average, Cook's distance, DFFITS and DFBETAS are reported beside the verdict.
 
-Remedy tried: the fit without the rows. Check them at the source first; nothing is dropped unless the config
-says so.
+Remedies tried: another scale, then the fit without the rows. Check them at the source first; nothing is
+dropped unless the config says so.
 """
 
 from dataclasses import replace
@@ -19,32 +25,70 @@ import numpy as np
 
 from auditor.arrays import Ints
 from auditor.checks import drawing, grading
-from auditor.checks.grading import Limits, Threshold, with_evidence
+from auditor.checks.grading import Alarm, Limits, Threshold, with_evidence
+from auditor.checks.harms import ruled_out_by_rows
+from auditor.diagnosis.budget import influence_level
 from auditor.diagnosis.case import Case
 from auditor.diagnosis.classical import Classical
+from auditor.diagnosis.influence import Influence
 from auditor.diagnosis.predictors import Measure
 from auditor.diagnosis.row_harm import RowHarm, row_harm
 from auditor.fit.covariance import FULL_LEVERAGE
 from auditor.plots import Layer, Line, Plot, Rule
-from auditor.results import Check, Table
+from auditor.results import ALL_USES, Check, Table
 from auditor.stats.sampling import largest
 from auditor.wording import counted, listed, number
 
 NAME, TITLE = "leverage", "Leverage"
 THRESHOLDS = {
-    "warn": Threshold(1.0, "standard errors by which the rows move a coefficient"),
+    "warn": Threshold(1.0, "standard errors by which far rows that misfit move a coefficient"),
     "share": Threshold(0.1, "share of the coefficient that the move must also be"),
     "fail_share": Threshold(0.35, "the same share, for a move of three standard errors or more"),
+    "decides": Threshold(2.0, "standard errors by which any one or two rows move a slope"),
+    "decides_share": Threshold(0.2, "share of the slope that this move must also be"),
+    "cook": Threshold(2.0, "Cook's distance of one row, if it also passes `warn` and `share`"),
 }
+_ODD = 3  # a studentized residual; a far row within it agrees with the rest
 WORTH_A_LOOK = 0.5  # Cook's distance
 
 
-def harmful_rows(case: Case, limit: Limits) -> RowHarm | None:
+def far_misfits(case: Case, limit: Limits) -> RowHarm | None:
     """The far rows that misfit, if they move a coefficient enough to matter."""
     if not case.held.remote.any():
         return None
     harm = row_harm(case.specimen, case.working, case.held.remote, case.held.ordinary)
-    return harm if grading.material_shift(case, harm, limit["share"])[1] >= limit["warn"] else None
+    return harm if _is_material(case, harm, limit) else None
+
+
+def _is_material(case: Case, harm: RowHarm, limit: Limits) -> bool:
+    return grading.material_shift(case, harm, limit["share"])[1] >= limit["warn"]
+
+
+def _deciding_rows(case: Case, limit: Limits) -> list[Influence]:
+    """Rows that each decide a slope, or else a pair that moves one beyond chance. Strongest first."""
+    singles: list[Influence] = [
+        row
+        for row in case.deletions.singles
+        if (row.shift >= limit["decides"] and row.share >= limit["decides_share"] and row.studentized >= _ODD)
+        or (row.cook >= limit["cook"] and row.shift >= limit["warn"] and row.share >= limit["share"])
+    ]
+    # Where the errors are correlated, two rows are not two pieces of evidence.
+    if singles or case.working.correlation:
+        return sorted(singles, key=lambda row: -row.shift)
+    pair = case.deletions.strongest_pair(limit["decides"], limit["decides_share"])
+    return [pair] if pair and pair.chance < influence_level(case.specimen) else []
+
+
+def harmful_rows(case: Case, limit: Limits) -> RowHarm | None:
+    """The far misfits and the deciding rows, judged together."""
+    misfits, deciding = far_misfits(case, limit), _deciding_rows(case, limit)
+    if not deciding:
+        return misfits
+    at = np.concatenate([*[misfits.at if misfits else np.zeros(0, int)], *(rows.at for rows in deciding)])
+    rows = np.isin(np.arange(len(case.specimen)), at)
+    harm = replace(row_harm(case.specimen, case.working, rows, case.working.strays & ~rows), at=at)
+    # They were found with the missed terms allowed for, and must move the model as it is too.
+    return harm if _is_material(case, harm, limit) else misfits
 
 
 def _extreme_in(case: Case, at: Ints) -> list[Measure]:
@@ -59,29 +103,58 @@ def _extreme_in(case: Case, at: Ints) -> list[Measure]:
 def judge(case: Case, limit: Limits) -> Check:
     harm = harmful_rows(case, limit)
     if not harm:
-        return _lone_rows(case) or _harmless(case)
+        return _lone_rows(case) or _fragile(case, limit) or _harmless(case)
     place, shift = grading.material_shift(case, harm, limit["share"])
-    failing = (
-        bool(grading.changed_conclusions(case, harm))
-        or grading.material_shift(case, harm, limit["fail_share"])[1] >= 3
+    large = grading.material_shift(case, harm, limit["fail_share"])[1] >= 3
+    ruled_out = ruled_out_by_rows(case, harm, large, False)
+    extreme, s = _extreme_in(case, harm.at), "s" * (harm.count == 1)
+    named, far_in = grading.rows_named(case, harm.at), listed((m.name for m in extreme), 3)
+    summary = (
+        f"{grading.how_many(harm)} far out in {far_in} depart{s} from the rest and pull{s} the fit ({named})."
     )
-    extreme, one = _extreme_in(case, harm.at), harm.count == 1
-    s = "s" * one
-    huber = ("Huber's estimator does not resist rows like these.",) * (case.config.estimator == "huber")
+    advice = "If the values are right, the model does not hold that far out."
+    if not far_misfits(case, limit):
+        summary = f"The coefficient of {case.fit.names[place]} rests on {named}: {_move(case, harm, place)}."
+        advice = "If the values are right, report the fit both with and without them."
+    consequences = grading.without_rows(case, harm, place)
+    if case.config.estimator == "huber":
+        consequences += ("Huber's estimator does not resist rows like these.",)
     return Check(
         NAME,
-        "fail" if failing else "warn",
-        f"{grading.how_many(harm)} far out in {listed((m.name for m in extreme), 3)} depart{s} from the rest "
-        f"and pull{s} the fit ({grading.rows_named(case, harm.at)}).",
+        "fail" if ruled_out else "warn",
+        summary,
         variables=tuple(dict.fromkeys(name for measure in extreme for name in measure.columns)),
         rows=grading.row_numbers(case, harm.at),
         statistics={"harmful_rows": harm.count, "largest_shift_in_se": shift},
-        consequences=(*grading.without_rows(case, harm, place), *huber),
-        advice=(
-            f"{grading.check_at_source(harm)} If the values are right, the model does not hold that far out.",
-        ),
-        harms=("coefficients", "inference", "prediction"),
-        size=shift / limit["warn"],
+        consequences=consequences,
+        advice=(f"{grading.check_at_source(harm)} {advice}",),
+        harms=ALL_USES,
+        tolerable=grading.all_but(ruled_out),
+        size=max(shift / limit["warn"], 1.0),
+    )
+
+
+def _move(case: Case, harm: RowHarm, place: int) -> str:
+    before, after = (number(fit.estimates[place]) for fit in (harm.kept, harm.left_out))
+    return f"without {'that row' if harm.count == 1 else 'them'} it goes from {before} to {after}"
+
+
+def _fragile(case: Case, limit: Limits) -> Check | None:
+    """Two rows move a slope far, as they often would by chance in this design."""
+    pair = case.deletions.strongest_pair(limit["decides"], limit["decides_share"])
+    if not pair:
+        return None
+    rows = np.isin(np.arange(len(case.specimen)), pair.at)
+    harm = row_harm(case.specimen, case.working, rows, case.working.strays)
+    return Check(
+        NAME,
+        "note",
+        f"The coefficient of {case.fit.names[pair.place]} leans on {grading.rows_named(case, pair.at)}: "
+        f"{_move(case, harm, pair.place)}. Chance could explain that.",
+        rows=grading.row_numbers(case, pair.at),
+        statistics={"largest_shift_in_se": pair.shift},
+        harms=("coefficients",),
+        size=pair.shift / limit["decides"],
     )
 
 
@@ -118,7 +191,7 @@ def _resting_on(case: Case, row: int, measure: Measure) -> Check:
             f"{name} to confirm or refute it.",
         ),
         advice=(f"Check the row at the source, and collect more rows across the range of {name}.",),
-        harms=("coefficients", "inference", "prediction"),
+        harms=ALL_USES,
         size=1.0,
     )
 
@@ -144,16 +217,20 @@ def _harmless(case: Case) -> Check:
     return grading.passed(NAME, "No row with unusual predictor values pulls the fit.", case)
 
 
+def alarm(case: Case, classical: Classical) -> Alarm | None:
+    cook = case.specimen.deletion[1]
+    if case.fit.solution.perfect or cook.max() <= WORTH_A_LOOK:
+        return None
+    strong = largest(cook, int((cook > WORTH_A_LOOK).sum()))
+    seen = f"Cook's distance reaches {number(cook.max(), 2)} ({grading.rows_named(case, strong)})"
+    return Alarm(seen, "no slope rests on that", grading.row_numbers(case, strong))
+
+
 def evidence(case: Case, classical: Classical, check: Check) -> Check:
     statistics, specimen = classical.influence(), case.specimen
     if case.fit.solution.perfect:
         return with_evidence(check, statistics)
     studentized, cook = specimen.deletion
-    if statistics["max_cooks_distance"] > WORTH_A_LOOK and check.status == "pass":
-        strong = largest(cook, int((cook > WORTH_A_LOOK).sum()))
-        seen = f"Cook's distance reaches {number(cook.max(), 2)} ({grading.rows_named(case, strong)})"
-        check = grading.fired(check, 0.0, f"{seen}, but no far row departs from the rest beyond chance.")
-        check = replace(check, rows=grading.row_numbers(case, strong))
     at = rows_at(case, check.rows) if check.rows else largest(cook, 5)
     places, top = grading.slope_places(case), largest(cook, 200)
     # DFBETAS = t · (XᵀX)⁻¹x / (√(1 − h) · the coefficient's unit standard error)

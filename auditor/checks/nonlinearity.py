@@ -2,28 +2,32 @@
 
 Each predictor is given a chance to bend, each pair to interact, and the fitted value to bend as a whole.
 A term counts only if it is still needed once unequal variance, correlated errors and stray rows are allowed
-for. It is then judged by the error it leaves: the share of the residual sum of squares that it would remove,
-and the average miss over the worst-served 0.5% of rows (at least ten).
+for, and without any one row. It is then judged by the error it leaves: the share of the residual sum of
+squares that it would remove, and the average miss over the worst-served 0.5% of rows (at least ten). It
+fails only where it overturns another coefficient, or is large beside the effect or the response itself.
 
-Ramsey's RESET, with squared and cubed fitted values, and a test of each predictor's square are reported
-beside the verdict. RESET alone misses a curve in one predictor of several, and rejects for any large data.
+Ramsey's RESET, with squared and cubed fitted values, a test of each predictor's square, and the Box-Cox
+power are reported beside the verdict. RESET alone misses a curve in one predictor of several, and rejects for
+any large data.
 
-Remedies tried: a log or square root of the predictor, a polynomial, a hinge, a step or a spline; the
-interaction; a log, square root or Box-Cox transform of the response.
+Remedies tried: another scale for the response or the predictors; then a polynomial, a hinge, a step, a spline
+or the interaction.
 """
 
 import numpy as np
 
 from auditor.checks import drawing
-from auditor.checks.grading import Limits, Threshold, fired, grade, passed, with_evidence
+from auditor.checks.grading import Alarm, Limits, Threshold, all_but, grade, passed, rejects, with_evidence
+from auditor.checks.harms import ruled_out_by_terms
 from auditor.design.functions import columns_of
 from auditor.diagnosis.case import Case
 from auditor.diagnosis.classical import Classical
 from auditor.diagnosis.mean_harm import MeanHarm, mean_harm
 from auditor.diagnosis.predictors import Grouping, Measure
+from auditor.diagnosis.scale import box_cox
 from auditor.diagnosis.whitening import Extra
 from auditor.plots import Layer, Line, Plot, Rule
-from auditor.results import Check, Table
+from auditor.results import ALL_USES, Check, Table
 from auditor.stats.qr import scaled_inverse_root
 from auditor.stats.tails import t_two_sided
 from auditor.wording import listed, number, p_clause, percent
@@ -31,14 +35,18 @@ from auditor.wording import listed, number, p_clause, percent
 NAME, TITLE = "nonlinearity", "Nonlinearity"
 THRESHOLDS = {
     "warn": Threshold(0.02, "share of the residual sum of squares that missing terms would remove"),
-    "fail": Threshold(0.15, "the same share"),
+    "fail": Threshold(0.15, "the same share, where the error is also material to some use"),
     "warn_bias": Threshold(0.5, "average miss over the worst-served rows, in RSEs"),
-    "fail_bias": Threshold(1.5, "the same miss"),
+    "fail_bias": Threshold(1.5, "the same miss, on the same condition"),
 }
 
 
 def size_of(harm: MeanHarm, limit: Limits) -> float:
     return max(harm.share / limit["warn"], harm.bias / limit["warn_bias"])
+
+
+def is_large(harm: MeanHarm, limit: Limits) -> bool:
+    return harm.share >= limit["fail"] or harm.bias >= limit["fail_bias"]
 
 
 def culprits(case: Case, limit: Limits) -> list[Extra]:
@@ -65,7 +73,8 @@ def judge(case: Case, limit: Limits) -> Check:
         return passed(NAME, "No missed curve or interaction was found.", case)
     harm, blamed = mean_harm(case.specimen, case.working, terms), culprits(case, limit)
     size, what = size_of(harm, limit), listed(dict.fromkeys(map(describe, blamed)), 3)
-    status = grade(size, harm.share >= limit["fail"] or harm.bias >= limit["fail_bias"])
+    ruled_out = ruled_out_by_terms(case, harm, blamed, is_large(harm, limit))
+    status = grade(size, bool(ruled_out))
     summary = (
         f"The formula misses {what}, which accounts for {percent(harm.share)} of the unexplained variation."
     )
@@ -87,7 +96,8 @@ def judge(case: Case, limit: Limits) -> Check:
         variables=tuple(dict.fromkeys(variables)),
         statistics={"avoidable_share": harm.share, "worst_bias_in_rse": harm.bias},
         consequences=_consequences(case, harm, blamed),
-        harms=("coefficients", "inference", "prediction"),
+        harms=ALL_USES,
+        tolerable=all_but(ruled_out),
         size=size,
     )
 
@@ -113,11 +123,16 @@ def _consequences(case: Case, harm: MeanHarm, blamed: list[Extra]) -> tuple[str,
     )
 
 
+def alarm(case: Case, classical: Classical) -> Alarm | None:
+    if rejects(p := classical.reset()["reset_p"]):
+        return Alarm(f"RESET rejects ({p_clause(p)})", "no curve or interaction is needed")
+    return None
+
+
 def evidence(case: Case, classical: Classical, check: Check) -> Check:
     statistics = classical.reset()
-    p = statistics["reset_p"]
-    if p is not None:
-        check = fired(check, p, f"RESET rejects ({p_clause(p)}), but no curve or interaction is needed.")
+    if power := box_cox(case.specimen, ~case.working.strays):
+        statistics |= {"box_cox_power": power.power, "box_cox_likelihood_ratio": power.ratio}
     suspects = [
         term
         for term in case.working.terms("curve", "product")

@@ -12,7 +12,7 @@ Remedy tried: a transform of the response.
 
 import numpy as np
 
-from auditor.checks.grading import Limits, Threshold, fired, passed, with_evidence
+from auditor.checks.grading import Alarm, Limits, Threshold, passed, rejects, with_evidence
 from auditor.diagnosis.case import Case
 from auditor.diagnosis.classical import Classical
 from auditor.results import Check
@@ -74,10 +74,11 @@ def judge(case: Case, limit: Limits) -> Check:
     )
 
 
+def alarm(case: Case, classical: Classical) -> Alarm | None:
+    if rejects(p := classical.shape()["jarque_bera_p"]):
+        return Alarm(f"Jarque-Bera rejects ({p_clause(p)})", "the errors themselves are close to normal")
+    return None
+
+
 def evidence(case: Case, classical: Classical, check: Check) -> Check:
-    statistics = classical.shape()
-    seen = (
-        f"Jarque-Bera rejects ({p_clause(statistics['jarque_bera_p'])}), "
-        "but the errors themselves are close to normal."
-    )
-    return with_evidence(fired(check, statistics["jarque_bera_p"], seen), statistics)
+    return with_evidence(check, classical.shape())

@@ -10,23 +10,22 @@ coefficients. Where they are only the end of a generally heavy tail, the harm mu
 The largest externally studentized residual, its Bonferroni p-value, and the count beyond 3 against the count
 expected are reported beside the verdict.
 
-Remedies tried: the fit without the rows, Huber's estimator, and a transform of the response. An outlier may
-be a recording error, or the sign of a predictor that the model lacks.
+Remedies tried: another scale for the response, the fit without the rows, and Huber's estimator. An outlier
+may be a recording error, or the sign of a predictor that the model lacks.
 """
-
-from dataclasses import replace
 
 import numpy as np
 from scipy import special
 
 from auditor.arrays import Floats
 from auditor.checks import drawing, grading, leverage
-from auditor.checks.grading import Limits, Threshold, with_evidence
+from auditor.checks.grading import Alarm, Limits, Threshold, with_evidence
+from auditor.checks.harms import ruled_out_by_rows
 from auditor.diagnosis.case import Case
 from auditor.diagnosis.classical import Classical
 from auditor.diagnosis.row_harm import RowHarm, row_harm
 from auditor.plots import Band, Line, Plot, Points
-from auditor.results import Check
+from auditor.results import ALL_USES, Check
 from auditor.stats.sampling import largest
 from auditor.stats.tails import count_tail, normal_quantile, t_two_sided
 from auditor.wording import number, percent
@@ -40,6 +39,7 @@ THRESHOLDS = {
     ),
 }
 PROBABLY_A_TAIL, CLEARLY_A_TAIL = 5, 20
+FEW, _DECIDES = 5, 2  # rows, and the standard errors by which they move a coefficient
 MOST_FOR_HUBER = 0.15  # of the rows
 
 
@@ -47,7 +47,7 @@ def outlying_rows(case: Case) -> RowHarm | None:
     """The held rows that the leverage check does not answer for."""
     held = case.working.strays
     taken = np.zeros(len(held), bool)
-    if leverage.harmful_rows(case, grading.limits(leverage.NAME, leverage.THRESHOLDS, case.config)):
+    if leverage.far_misfits(case, grading.limits(leverage.NAME, leverage.THRESHOLDS, case.config)):
         taken = case.held.remote
     return row_harm(case.specimen, case.working, held & ~taken, taken) if (held & ~taken).any() else None
 
@@ -102,11 +102,15 @@ def judge(case: Case, limit: Limits) -> Check:
             NAME, f"No response is further from the model than chance allows{beside}.", case
         )
     place, shift = grading.material_shift(case, harm, 0.1)
-    size = max((harm.inflation - 1) / limit["warn"], shift / limit["warn_shift"])
     allowance = tail_allowance(case, harm)
-    size, heavy = size / allowance, allowance > 1
-    failing = bool(grading.changed_conclusions(case, harm)) or harm.inflation - 1 >= limit["fail"]
-    status, one = grading.grade(size, failing), harm.count == 1
+    # However long the tail, it is no excuse for a few rows that decide a coefficient.
+    shift_allowance = min(allowance, _DECIDES) if harm.count <= FEW else allowance
+    size = max(
+        (harm.inflation - 1) / limit["warn"] / allowance, shift / limit["warn_shift"] / shift_allowance
+    )
+    heavy = allowance > 1
+    ruled_out = ruled_out_by_rows(case, harm, False, harm.inflation - 1 >= limit["fail"])
+    status, one = grading.grade(size, bool(ruled_out)), harm.count == 1
     s = "s" * one
     if status == "note":
         effect = f", but {'it changes' if one else 'they change'} the fit very little"
@@ -133,9 +137,10 @@ def judge(case: Case, limit: Limits) -> Check:
         },
         consequences=grading.without_rows(case, harm, place),
         advice=(f"{grading.check_at_source(harm)} An outlier that is correct may mean a missing predictor.",),
-        harms=("coefficients", "inference", "prediction")
-        if shift >= limit["warn_shift"]
+        harms=ALL_USES
+        if shift >= limit["warn_shift"] or "coefficients" in ruled_out
         else ("inference", "prediction"),
+        tolerable=grading.all_but(ruled_out),
         size=size,
     )
 
@@ -162,16 +167,25 @@ def _with_and_without(case: Case, harm: RowHarm) -> dict[str, float]:
     return found
 
 
+def alarm(case: Case, classical: Classical) -> Alarm | None:
+    statistics = classical.outlier_tests()
+    if (p := statistics["bonferroni_p"]) is None or p >= 0.05:
+        return None
+    top = largest(np.abs(case.specimen.deletion[0]), 1)
+    worst = number(min(statistics["max_abs_studentized"], 1e6))
+    seen = f"The largest studentized residual is {worst} ({grading.rows_named(case, top)})"
+    working, however = case.working, "that falls short of proof of an outlier"
+    if working.strays[top[0]]:
+        however = "that row is judged under leverage"
+    elif working.drivers or working.regression.terms:
+        however = "that is within chance once the shape and the spread of the errors are allowed for"
+    return Alarm(seen, however, grading.row_numbers(case, top))
+
+
 def evidence(case: Case, classical: Classical, check: Check) -> Check:
     statistics = classical.outlier_tests()
-    if (p := statistics["bonferroni_p"]) is None:
+    if statistics["bonferroni_p"] is None:
         return with_evidence(check, statistics)
-    if check.status == "pass" and p < 0.05:
-        top = largest(np.abs(case.specimen.deletion[0]), 1)
-        worst = number(min(statistics["max_abs_studentized"], 1e6))
-        seen = f"The largest studentized residual is {worst} ({grading.rows_named(case, top)})"
-        check = grading.fired(check, 0.0, f"{seen}, but that falls short of proof of an outlier.")
-        check = replace(check, rows=grading.row_numbers(case, top))
     at = leverage.rows_at(case, check.rows) if check.rows else largest(np.abs(case.specimen.deletion[0]), 5)
     table = grading.row_table(case, "Rows to look at first" if check.rows else "The largest residuals", at)
     return with_evidence(check, statistics, tables=(table,), plots=(_quantile_plot(case, check),))

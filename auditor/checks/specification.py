@@ -6,7 +6,7 @@ This gathers flaws that no residual plot shows:
 - rows repeated more often than chance; doubling the data narrows every interval by √2
 - a predictor that all but restates the response
 - too few rows for each coefficient
-- a two-valued or small-count response, which calls for logistic or Poisson regression
+- a two-valued or count response, which calls for logistic or Poisson regression
 - a response piled at a floor or a ceiling
 - a lagged response with a level for each group, in short series
 - many rows dropped for missing values
@@ -20,7 +20,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from auditor.checks.autocorrelation import has_lagged_response
+from auditor.arrays import Floats
 from auditor.checks.grading import Limits, Threshold, excess, grade, row_numbers
 from auditor.design.encoding import Encoding
 from auditor.design.functions import columns_of, inputs_of
@@ -29,8 +29,9 @@ from auditor.diagnosis.case import Case
 from auditor.diagnosis.classical import Classical
 from auditor.diagnosis.hierarchy import omissions
 from auditor.diagnosis.overlap import Overlap
+from auditor.diagnosis.within import has_group_levels
 from auditor.errors import AuditError, suggestion
-from auditor.results import SEVERITY, Check, Coefficient, Status, Use
+from auditor.results import ALL_USES, SEVERITY, Check, Coefficient, Status, Use
 from auditor.wording import counted, listed, number, p_clause, percent
 
 NAME, TITLE = "specification", "Specification"
@@ -42,7 +43,7 @@ THRESHOLDS = {
     "warn_se": Threshold(1.08, "sound over reported standard error, from repeated rows"),
     "fail_se": Threshold(1.4, "the same ratio"),
 }
-_ALL: tuple[Use, ...] = ("coefficients", "inference", "prediction")
+SMALL_COUNT = 10  # a mean below which whole numbers shape the residuals by themselves
 
 
 def _flaw(
@@ -62,7 +63,7 @@ def _flaw(
 
 def judge(case: Case, limit: Limits) -> Check:
     finders = (_restated, _repeated, _signs, _hierarchy, _short_dynamic_panel, _thin, _dropped)
-    found = list(_kind_of_response(case, limit)) or list(_piled(case, limit))
+    found = list(_kind_of_response(case, limit)) or list(_piled(case, limit)) or list(_large_count(case))
     found += [flaw for find in finders for flaw in find(case, limit)]
     return combined(found) if found else Check(NAME, "pass", "No flaw was found in how the model is set up.")
 
@@ -80,7 +81,7 @@ def combined(flaws: Sequence[Check]) -> Check:
             s for flaw in found for s in (flaw.consequences if flaw in leading else [flaw.summary])
         ),
         advice=tuple(sentence for flaw in leading for sentence in flaw.advice),
-        harms=tuple(use for use in _ALL if any(use in flaw.harms for flaw in leading)),
+        harms=tuple(use for use in ALL_USES if any(use in flaw.harms for flaw in leading)),
     )
 
 
@@ -105,7 +106,7 @@ def _hierarchy(case: Case, limit: Limits) -> Iterator[Check]:
         (f"The formula has {having} without {names}" if having else "The formula has no intercept")
         + (", which the data wants." if wanted else ", and the data does not ask for it."),
         "Without its lower-order terms, the fit depends on where each predictor's zero happens to be.",
-        _ALL,
+        ALL_USES,
         columns_of(*(part for item in shown for part in item.term)),
     )
 
@@ -137,7 +138,7 @@ def _restated(case: Case, limit: Limits) -> Iterator[Check]:
                 "fail",
                 f"{family.name} is computed from the response.",
                 consequence,
-                _ALL,
+                ALL_USES,
                 family.variables,
             )
             return
@@ -159,7 +160,7 @@ def _restated(case: Case, limit: Limits) -> Iterator[Check]:
         )
         if alone >= limit["restates"] or (redundant and not case.config.order):
             summary = f"{family.name} all but restates the response (R² {min(alone, 1):.4f} by itself)."
-            yield _flaw("restated", "warn", summary, consequence, _ALL, family.variables, advice)
+            yield _flaw("restated", "warn", summary, consequence, ALL_USES, family.variables, advice)
             return
     if case.fit.solution.perfect:
         summary = (
@@ -202,7 +203,7 @@ def _kind_of_response(case: Case, limit: Limits) -> Iterator[Check]:
             "Fit a logistic regression. If you want a linear probability model, "
             "use HC3 errors and waive this.",
         )
-    elif values.min() == 0 and values.mean() < 10 and np.allclose(values, values.round(), rtol=0, atol=1e-9):
+    elif values.min() == 0 and values.mean() < SMALL_COUNT and _is_whole(values):
         zeros, negative = float(np.mean(values < 0.5)), float(np.mean(fitted < 0))
         yield _flaw(
             "count",
@@ -215,6 +216,41 @@ def _kind_of_response(case: Case, limit: Limits) -> Iterator[Check]:
             columns_of(response),
             "Fit a Poisson or negative binomial regression.",
         )
+
+
+def _is_whole(values: Floats) -> bool:
+    return bool(np.allclose(values, values.round(), rtol=0, atol=1e-9))
+
+
+def _large_count(case: Case) -> Iterator[Check]:
+    """Rounded measurements are whole numbers too, so the errors must also behave as a count's do."""
+    specimen, response = case.specimen, case.fit.encoding.formula.response
+    rows = specimen.sample.typical & ~case.working.strays
+    values, fitted = specimen.response[rows], specimen.fitted[rows]
+    if response.kind != "column" or values.min() < 0 or not _is_whole(values) or case.fit.solution.perfect:
+        return
+    if np.mean(values % 5 == 0) > 0.5:  # round figures, as prices are
+        return
+    squares = (case.working.uncorrelated.residuals / specimen.root_weights * specimen.unit)[rows] ** 2
+    high = fitted > np.median(fitted)
+    widening = (
+        bool(case.working.drivers) and high.any() and squares[high].mean() > 1.5 * squares[~high].mean()
+    )
+    like_poisson = np.std(values) > 0.05 * values.mean() and 0.7 < squares.mean() / values.mean() < 1.5
+    negative = float(np.mean(fitted < 0)) if values.min() <= 1 else 0.0
+    if not widening and not like_poisson and not negative:
+        return
+    seen = f"{percent(negative)} of its fitted values are negative" if negative else ""
+    seen = seen or ("its spread grows with its mean" if widening else "its variance is about its mean")
+    yield _flaw(
+        "large count",
+        "warn" if negative >= 0.02 else "note",
+        f"{response.label} holds only whole numbers, and {seen}. If it is a count, that calls for a count model.",
+        "A count cannot fall below zero, and its variance grows with its mean. A straight line allows neither.",
+        ("prediction",) if negative else (),
+        columns_of(response),
+        "Fit a Poisson or negative binomial regression.",
+    )
 
 
 def _piled(case: Case, limit: Limits) -> Iterator[Check]:
@@ -232,7 +268,7 @@ def _piled(case: Case, limit: Limits) -> Iterator[Check]:
         f"{percent(share)} of the values of {response.label} sit at a {end} of {number(value)}.",
         f"A straight line through a {end} understates every effect away from it, "
         "and predicts values past it.",
-        _ALL,
+        ALL_USES,
         columns_of(response),
         "If the values are cut off there, fit a Tobit model. If the pile is a state of its own, "
         "model it apart.",
@@ -241,15 +277,14 @@ def _piled(case: Case, limit: Limits) -> Iterator[Check]:
 
 def _short_dynamic_panel(case: Case, limit: Limits) -> Iterator[Check]:
     group, periods = case.config.group, case.rows.group_mates + 1
-    own_levels = any(factor.columns == (group,) for factor in case.specimen.factors)
-    if own_levels and periods < 30 and has_lagged_response(case):
+    if has_group_levels(case.specimen) and periods < 30 and case.has_lagged_response:
         yield _flaw(
             "dynamic panel",
             "warn",
             f"A lagged response with a level for each {group} is biased in series of {periods:.0f} rows.",
             f"Nickell's bias lowers the lag's coefficient by roughly {1.5 / periods:.2f}, "
             "however many groups there are.",
-            _ALL,
+            ALL_USES,
             advice="Use an estimator for dynamic panels, such as Arellano and Bond's.",
         )
 

@@ -1,9 +1,9 @@
 """Does the relationship change along `order`?
 
 Every date away from the ends is tried as a break in the level, in one slope, or in all the coefficients, and
-so is a steady drift. The search over dates is paid for in the p-value. A change counts only if it is still
-needed once correlated errors, which mimic breaks, are allowed for. It is judged as a missed curve is: by the
-error it leaves overall, and over the worst-served rows.
+so is a steady drift. The search over dates is paid for in the p-value. Correlated errors mimic breaks, so a
+model is finished with each, and a break counts only if its model is the better one once every part is paid
+for. It is judged as a missed curve is: by the error it leaves overall, and over the worst-served rows.
 
 Rolling coefficients are drawn beside the verdict. Gaps and repeated times in `order` are named.
 
@@ -13,7 +13,8 @@ Remedies tried: terms that let the level or the slopes change at the break, or a
 import numpy as np
 
 from auditor.checks import drawing, nonlinearity
-from auditor.checks.grading import Limits, Threshold, grade, passed, slope_places, with_evidence
+from auditor.checks.grading import Limits, Threshold, all_but, grade, passed, slope_places, with_evidence
+from auditor.checks.harms import ruled_out_by_terms
 from auditor.data.frame import spell
 from auditor.design.sequence import has_earlier
 from auditor.diagnosis.breaks import LEAST_ROWS
@@ -22,7 +23,7 @@ from auditor.diagnosis.classical import Classical
 from auditor.diagnosis.mean_harm import mean_harm
 from auditor.diagnosis.whitening import Extra
 from auditor.plots import Band, Layer, Line, Plot, Rule
-from auditor.results import Check
+from auditor.results import ALL_USES, Check
 from auditor.stats.qr import scaled_inverse_root
 from auditor.wording import counted, listed, number, percent
 
@@ -59,7 +60,8 @@ def judge(case: Case, limit: Limits) -> Check:
         return passed(NAME, f"The relationship holds steady along {time.name}.", case)
     harm = mean_harm(case.specimen, case.working, terms)
     size, what = nonlinearity.size_of(harm, limit), listed((_describe(case, term) for term in terms), 3)
-    status = grade(size, harm.share >= limit["fail"] or harm.bias >= limit["fail_bias"])
+    ruled_out = ruled_out_by_terms(case, harm, terms, nonlinearity.is_large(harm, limit))
+    status = grade(size, bool(ruled_out))
     ending = (
         "too little to matter"
         if status == "note"
@@ -85,7 +87,8 @@ def judge(case: Case, limit: Limits) -> Check:
             "Find out what changed then. If only the present matters, fit the later rows alone with `where`.",
         )
         * bool(moments),
-        harms=("coefficients", "inference", "prediction"),
+        harms=ALL_USES,
+        tolerable=all_but(ruled_out),
         size=size,
     )
 

@@ -1,13 +1,16 @@
 """Is this a spurious regression between series that merely trend?
 
-Two unrelated series that wander or trend will look strongly related. The check flags a predictor when all of
-these hold: it and the response both wander (augmented Dickey-Fuller cannot reject a unit root) or both
-trend; the errors do too (Engle-Granger), so the series are not tied together; and its coefficient is
-significant as fitted but vanishes, or turns round, once the series are differenced or detrended.
+Two unrelated series that wander or trend will look strongly related. The check flags a predictor whose
+coefficient is significant as fitted, but loses half its size and its significance:
+
+- in differences, where it and the response both wander (augmented Dickey-Fuller cannot reject a unit root)
+  and the errors do too (Engle-Granger). Unless the errors are correlated 0.9 or more this is only a warning,
+  since a short series cannot tell wandering from persistence
+- beside a trend, where it follows time closely and the trend itself is significant
 
 It needs `order`, and series of at least 20 rows with one row for each time.
 
-Remedy tried: the regression in differences, or with a trend.
+Remedies tried: a trend, AR(1) errors, or the regression in differences.
 """
 
 from dataclasses import replace
@@ -16,7 +19,7 @@ import numpy as np
 
 from auditor.arrays import Floats, Mask
 from auditor.checks import drawing
-from auditor.checks.grading import Limits, Threshold, passed, with_evidence
+from auditor.checks.grading import CLEARLY, Limits, Threshold, passed, with_evidence
 from auditor.design.functions import columns_of
 from auditor.design.sequence import has_earlier
 from auditor.diagnosis.case import Case
@@ -24,7 +27,7 @@ from auditor.diagnosis.classical import Classical
 from auditor.diagnosis.predictors import Measure
 from auditor.diagnosis.specimen import Specimen
 from auditor.plots import Line, Plot
-from auditor.results import Check
+from auditor.results import ALL_USES, Check
 from auditor.stats.clusters import group_totals
 from auditor.stats.qr import scaled_inverse_root
 from auditor.stats.serial import lagged
@@ -37,16 +40,18 @@ THRESHOLDS = {
 _LEAST_ROWS = 20
 _UNIT_ROOT = -3.43  # Dickey-Fuller's 1% point with a constant; each wandering predictor lowers it
 _PER_PREDICTOR = -0.42
+_FOLLOWS_TIME = 0.6  # a predictor's correlation with it
+_RANDOM_WALK = 0.9  # the errors' correlation, from which AR(1) errors are differences in all but name
 
 
-def _t_statistics(columns: Floats, target: Floats, rows: Mask, contrasts: Floats) -> Floats:
-    """Of the `contrasts` of the coefficients, regressing `target` on the columns and a constant."""
+def _fitted(columns: Floats, target: Floats, rows: Mask, contrasts: Floats) -> tuple[Floats, Floats]:
+    """The `contrasts` of the coefficients and their t statistics, with a constant beside the columns."""
     columns = np.vstack([columns[:, rows] - columns[:, rows].mean(axis=1, keepdims=True)])
     target = target[rows] - target[rows].mean()
     root = scaled_inverse_root(columns @ columns.T)
     effects, bread = root @ columns @ target, contrasts @ root.T
     spread = np.sqrt(max(target @ target - effects @ effects, 1e-300) / max(len(target) - len(root) - 1, 1))
-    return np.asarray(bread @ effects / np.maximum(spread * np.linalg.norm(bread, axis=1), 1e-300))
+    return bread @ effects, bread @ effects / np.maximum(spread * np.linalg.norm(bread, axis=1), 1e-300)
 
 
 def dickey_fuller(values: Floats, specimen: Specimen) -> float:
@@ -58,7 +63,7 @@ def dickey_fuller(values: Floats, specimen: Specimen) -> float:
         series = groups[-1] + 1.0
     earlier = lagged(values, runs, 1)
     steps = values - earlier
-    t = _t_statistics(np.array([earlier, lagged(steps, runs, 1)]), steps, has_earlier(runs, 2), np.eye(2)[:1])
+    _, t = _fitted(np.array([earlier, lagged(steps, runs, 1)]), steps, has_earlier(runs, 2), np.eye(2)[:1])
     return float(t[0] / np.sqrt(series))
 
 
@@ -84,78 +89,105 @@ def judge(case: Case, limit: Limits) -> Check:
     response = dickey_fuller(specimen.response, specimen)
     statistics = {"dickey_fuller_response": response}
     own = {time.name, *columns_of(case.fit.encoding.formula.response)}
-    drifting = bool(case.working.terms("trend"))
     suspects = [m for m in specimen.measures[:50] if m.distinct > 12 and not own & set(m.columns)]
     suspects = [m for m in suspects if _has_its_own_movement(m, paired)]
-    wandering = (
-        [m for m in suspects if dickey_fuller(m.values, specimen) > _UNIT_ROOT]
-        if response > _UNIT_ROOT
-        else []
-    )
-    trending = [m for m in suspects if drifting and abs(np.corrcoef(m.values, time.values)[0, 1]) > 0.6]
+    wandering = [
+        m for m in suspects if response > _UNIT_ROOT and dickey_fuller(m.values, specimen) > _UNIT_ROOT
+    ]
+    trending = [m for m in suspects if abs(np.corrcoef(m.values, time.values)[0, 1]) > _FOLLOWS_TIME]
+    detrended = _with_a_trend(case) if trending else None
+    if not detrended or abs(detrended[1][-1]) < CLEARLY:
+        trending = []
     if not wandering and not trending:
         return replace(
             passed(NAME, "The response does not wander or trend together with a predictor.", case),
             statistics=statistics,
         )
     errors = statistics["dickey_fuller_residuals"] = dickey_fuller(specimen.residuals, specimen)
-    loose = errors > _UNIT_ROOT + _PER_PREDICTOR * min(len(wandering), 6) and bool(
-        case.working.correlation.lags
+    tied = (
+        not wandering
+        or errors < _UNIT_ROOT + _PER_PREDICTOR * min(len(wandering), 6)
+        or not case.working.correlation.lags
     )
-    if not loose and not trending:
-        return Check(
-            NAME,
-            "pass",
-            "The series wander, but together: the errors keep returning to zero.",
-            statistics=statistics,
-        )
-    spurious = _vanishing(case, wandering if loose else trending, loose, limit["survives"])
-    test = "in differences" if loose else "once time is allowed for"
-    if not spurious:
+    if tied and not trending:
+        summary = "The series wander, but together: the errors keep returning to zero."
+        return Check(NAME, "pass", summary, statistics=statistics)
+    bound, persistence = limit["survives"], _persistence(specimen)
+    lost: dict[str, list[Measure]] = {
+        "trending": _vanishing(case, trending, *detrended, bound) if detrended else [],
+        "wandering": [] if tied else _vanishing(case, wandering, *_in_differences(case), bound),
+    }
+    kinds = ("wandering", "trending") if persistence >= _RANDOM_WALK else ("trending", "wandering")
+    kind = next((kind for kind in kinds if lost[kind]), None)
+    if not kind:
         names = listed(["The response", *(m.name for m in wandering or trending)])
-        summary = f"{names} trend, but no effect rests on that alone."
-        return Check(NAME, "note", summary, statistics=statistics)
-    names = listed(measure.name for measure in spurious)
+        return Check(
+            NAME, "note", f"{names} trend, but no effect rests on that alone.", statistics=statistics
+        )
+    spurious = lost[kind]
+    names = [measure.name for measure in spurious]
+    kind = "persistent" if kind == "wandering" and persistence < _RANDOM_WALK else kind
+    moves, test = (
+        ("trend", "once time is allowed for") if kind == "trending" else ("wander", "in differences")
+    )
     return Check(
         NAME,
-        "fail",
-        f"The response and {names} each {'wander' if loose else 'trend'} over time, "
-        f"and their relationship does not hold {test}.",
+        "warn" if kind == "persistent" else "fail",
+        f"{listed(['The response', *names])} each {moves} over time, and their relationship does not hold {test}.",
         variables=tuple(name for measure in spurious for name in measure.columns),
-        statistics=statistics | {"kind": "wandering" if loose else "trending"},
+        statistics=statistics | {"kind": kind},
         consequences=(
             "Unrelated series that drift give a high R² and small p-values, "
-            f"so the fit is no evidence that {names} matters.",
+            f"so the fit is no evidence of an effect of {listed(names)}.",
             "Forecasts will go wrong as soon as the series drift apart.",
         ),
-        harms=("coefficients", "inference", "prediction"),
+        harms=ALL_USES,
+        tolerable=("prediction",) if kind == "trending" else (),
         size=10.0,
     )
 
 
-def _vanishing(case: Case, measures: list[Measure], differenced: bool, bound: float) -> list[Measure]:
-    """Those that are significant as fitted, and not after differencing or with a trend."""
-    specimen, fit = case.specimen, case.fit
-    assert specimen.time
+def _persistence(specimen: Specimen) -> float:
+    """The residuals' lag-1 correlation, from their steps as Durbin and Watson take it."""
+    steps = np.diff(specimen.residuals)[has_earlier(specimen.runs, 1)[1:]]
+    return float(1 - np.mean(steps**2) / np.mean(specimen.residuals**2) / 2)
+
+
+def _in_differences(case: Case) -> tuple[Floats, Floats]:
+    specimen, runs, rows = case.specimen, case.specimen.runs, ~case.working.held
     target = specimen.response * specimen.root_weights
-    columns, contrasts, rows = specimen.q, specimen.to_coefficients, ~case.working.held
-    if differenced:
-        columns, target = (
-            columns - lagged(columns, specimen.runs, 1),
-            target - lagged(target, specimen.runs, 1),
-        )
-        rows = rows & np.roll(rows, 1) & has_earlier(specimen.runs, 1)
-    else:
-        columns = np.vstack([columns, specimen.time.standard * specimen.root_weights / np.sqrt(specimen.n)])
-        contrasts = np.pad(contrasts, ((0, 0), (0, 1)))
-    after = _t_statistics(columns, target, rows, contrasts) * np.sign(fit.estimates)
-    before = np.abs(fit.estimates / np.maximum(fit.errors, 1e-300))
+    return _fitted(
+        specimen.q - lagged(specimen.q, runs, 1),
+        target - lagged(target, runs, 1),
+        rows & np.roll(rows, 1) & has_earlier(runs, 1),
+        specimen.to_coefficients,
+    )
+
+
+def _with_a_trend(case: Case) -> tuple[Floats, Floats]:
+    """The trend's own figures come last."""
+    specimen = case.specimen
+    assert specimen.time
+    columns = np.vstack([specimen.q, specimen.time.standard * specimen.root_weights / np.sqrt(specimen.n)])
+    contrasts = np.eye(len(columns))
+    contrasts[:-1, :-1] = specimen.to_coefficients
+    return _fitted(columns, specimen.response * specimen.root_weights, ~case.working.held, contrasts)
+
+
+def _vanishing(
+    case: Case, measures: list[Measure], estimates: Floats, t: Floats, bound: float
+) -> list[Measure]:
+    """Those that are significant as fitted, but neither clear nor half as large in the other fit."""
+    fit, count = case.fit, len(case.fit.estimates)
+    sign, sizes = np.sign(fit.estimates), np.abs(fit.estimates)
+    clear = sizes > 2 * fit.errors
+    survives = (t[:count] * sign >= bound) | (estimates[:count] * sign >= sizes / 2)
     found = []
     for measure in measures:
         places = np.concatenate(
-            [fit.places(t) for t in fit.encoding.terms if set(measure.columns) & set(t.variables)]
+            [fit.places(term) for term in fit.encoding.terms if set(measure.columns) & set(term.variables)]
         )
-        if len(places) and before[places].max() > 2 and after[places].max() < bound:
+        if clear[places].any() and not survives[places].any():
             found.append(measure)
     return found
 

@@ -1,9 +1,10 @@
 """Runs the checks of a fit, and tells causes from symptoms."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 
 from auditor.checks import catalog
+from auditor.checks.grading import Alarm
 from auditor.diagnosis.case import Case
 from auditor.diagnosis.classical import Classical
 from auditor.results import Check
@@ -11,29 +12,6 @@ from auditor.results import Check
 _NEED_NO_RESIDUALS = ("leverage", "collinearity", "specification")
 _LEAST_DF = 4
 
-# What can make each check's classical test reject, likeliest first.
-_MIMICS = {
-    "nonlinearity": (
-        "leverage",
-        "stability",
-        "outliers",
-        "stationarity",
-        "autocorrelation",
-        "heteroscedasticity",
-    ),
-    "heteroscedasticity": (
-        "leverage",
-        "nonlinearity",
-        "stability",
-        "outliers",
-        "stationarity",
-        "autocorrelation",
-    ),
-    "autocorrelation": ("stability", "nonlinearity", "specification", "leverage", "outliers"),
-    "outliers": ("leverage", "nonlinearity", "heteroscedasticity", "stability"),
-    "leverage": ("outliers", "nonlinearity", "heteroscedasticity"),
-    "normality": ("outliers", "leverage", "nonlinearity", "heteroscedasticity", "stability"),
-}
 CAUSES = {
     "collinearity": "the overlap between predictors",
     "normality": "the non-normal errors",
@@ -52,9 +30,6 @@ def judge(case: Case) -> dict[str, Check]:
     """Verdicts alone, which is all that the trial of a remedy needs."""
     names = catalog.of_the_fit(case.config)
     checks = {name: _verdict(name, case) for name in names}
-    if "stationarity" in checks and checks["stationarity"].flagged:
-        symptoms = ("autocorrelation", "stability", "nonlinearity", "heteroscedasticity")
-        checks = explain(checks, "stationarity", symptoms)
     if checks["specification"].flagged:
         checks = explain(checks, "specification", _symptoms_of_flaws(case, checks))
     return checks
@@ -104,26 +79,38 @@ def explain(checks: Mapping[str, Check], cause: str, symptoms: Iterable[str]) ->
     return {**checks, **demoted}
 
 
-def with_evidence(case: Case, classical: Classical, checks: Mapping[str, Check]) -> dict[str, Check]:
-    """Adds the classical statistics, plots and pages, and names the cause behind a test that rejects."""
+def alarms(case: Case, classical: Classical, names: Iterable[str]) -> dict[str, Alarm]:
+    """The classical tests of these checks that reject."""
+    tests = {name: getattr(catalog.module(name), "alarm", None) for name in names}
+    found = {name: test(case, classical) for name, test in tests.items() if test}
+    return {name: alarm for name, alarm in found.items() if alarm}
+
+
+def _noted(check: Check, alarm: Alarm, cause: str | None = None) -> Check:
+    """A check that passes, although its classical test rejects."""
+    why = f"as a symptom of {CAUSES[cause]}" if cause else f"but {alarm.however}"
+    return replace(check, status="note", summary=f"{alarm.seen}, {why}.", explained_by=cause, rows=alarm.rows)
+
+
+def with_evidence(
+    case: Case,
+    classical: Classical,
+    checks: Mapping[str, Check],
+    cause_of: Callable[[str], str | None] = lambda name: None,
+) -> dict[str, Check]:
+    """Adds the classical statistics, plots and pages. `cause_of` names the finding behind a test's alarm."""
+    raised = alarms(case, classical, [name for name, check in checks.items() if check.status == "pass"])
     found = {}
     for name, check in checks.items():
         module = catalog.module(name)
+        if name in raised:
+            check = _noted(check, raised[name], cause_of(name))
         measurable = name in _NEED_NO_RESIDUALS or not case.fit.solution.perfect
         if measurable and case.config.checks.get(name) != "off":
             check = module.evidence(case, classical, check)
-        statistics = dict(check.statistics)
-        if statistics.pop("classical_only", False):
-            cause = next((c for c in _MIMICS[name] if c in checks and checks[c].flagged), None)
-            if cause:
-                seen = check.summary.partition(", but ")[0]
-                check = replace(
-                    check, explained_by=cause, summary=f"{seen}, as a symptom of {CAUSES[cause]}."
-                )
         found[name] = replace(
             check,
             title=module.TITLE,
-            statistics=statistics,
             sampled=not case.specimen.sample.complete and name not in ("collinearity", "specification"),
             method=catalog.page(name, case.config),
         )

@@ -32,6 +32,12 @@ class Formula:
         return tuple(dict.fromkeys(part for term in self.terms for part in term))
 
 
+def is_product(term: Term) -> bool:
+    """`a:b` or `I(a * b)`. A ratio, such as `log(price / cpi)`, is one predictor instead."""
+    inner = term[0].args[0] if term[0].calls("I") else term[0]
+    return len(term) > 1 or (inner.applies("*") and all(inputs_of(side) for side in inner.args))
+
+
 def sides(text: str) -> tuple[Node, Node]:
     tree = parse(text)
     if not tree.applies("~") or any(node.applies("~") for side in tree.args for node in walk(side)):

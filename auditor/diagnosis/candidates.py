@@ -109,7 +109,10 @@ class Candidates:
         specimen = self.specimen
         if len(self.crossable) < 2 or not self.bendable or not self.bends:
             return None
-        fitted = Measure.of("the fitted value", None, specimen.fitted, specimen.sample.typical)
+        # Rows that never shape the curve must not stretch it either.
+        shaping = specimen.fitted[~specimen.outside]
+        values = np.clip(specimen.fitted, shaping.min(), shaping.max())
+        fitted = Measure.of("the fitted value", None, values, specimen.sample.typical)
         return fitted if fitted.distinct > 2 else None
 
     @staticmethod

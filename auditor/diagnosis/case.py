@@ -8,14 +8,19 @@ import numpy as np
 from auditor import progress
 from auditor.config import Config
 from auditor.design.design import Design
+from auditor.design.functions import columns_of
 from auditor.design.rows import Rows
+from auditor.design.sequence import shifts_in
+from auditor.diagnosis.budget import Part, levels_for
 from auditor.diagnosis.classical import Classical
 from auditor.diagnosis.copies import Copies, find_copies, telling_columns
+from auditor.diagnosis.influence import Deletions
 from auditor.diagnosis.row_harm import HeldRows, sort_held_rows
 from auditor.diagnosis.sample import Focus, Sampler
 from auditor.diagnosis.specimen import Specimen, lay_out
 from auditor.diagnosis.sums import survey
-from auditor.diagnosis.working import BUDGET, WorkingModel, grow
+from auditor.diagnosis.within import Contrast, within_contrasts
+from auditor.diagnosis.working import WorkingModel, grow
 from auditor.fit.model import Fit, fit_model, solve_model
 
 
@@ -32,9 +37,9 @@ class Case:
     def of(cls, specimen: Specimen, rows: Rows, copies: Copies) -> "Case":
         return cls(specimen.config, specimen.fit, rows, specimen, copies, grow(specimen, ~copies.rows))
 
-    def level(self, part: str) -> float:
+    def level(self, part: Part) -> float:
         """This part's share of the false-alarm rate."""
-        return BUDGET[part] * self.config.false_alarm_rate
+        return levels_for(self.specimen)[part]
 
     def with_covariance(self, fit: Fit, config: Config) -> "Case":
         """The covariance changes no residual, so the working model stands."""
@@ -43,6 +48,29 @@ class Case:
     @cached_property
     def held(self) -> HeldRows:
         return sort_held_rows(self.specimen, self.working)
+
+    @cached_property
+    def has_lagged_response(self) -> bool:
+        formula = self.fit.encoding.formula
+        return bool(set(columns_of(*shifts_in(formula.parts))) & set(columns_of(formula.response)))
+
+    @cached_property
+    def contrasts(self) -> list[Contrast]:
+        """A lagged response is biased within groups too, and AR(1) errors already lean on the changes."""
+        if self.has_lagged_response or self.fit.estimator == "ar1":
+            return []
+        return within_contrasts(self.specimen, self.working)
+
+    @cached_property
+    def deletions(self) -> Deletions:
+        return Deletions(self.specimen, self.working)
+
+
+def classical_of(case: Case) -> Classical:
+    """For a remedy's trial, which was examined without them."""
+    solution = case.fit.solution
+    sums = survey(case.fit.design, solution, (), Sampler(solution.n, solution.rank), True).result()
+    return Classical(solution, sums, case.specimen.sample)
 
 
 def examine(

@@ -94,10 +94,6 @@ def rows_to_hold(regression: Regression, held: Mask, level: float, drivers: Sequ
     # An estimated variance function is least sure where the errors are widest.
     df = max(df // (1 + 3 * sum(driver.columns for driver in drivers)), min(df, 12))
     sizes, isolated = np.abs(surprises(regression)), specimen.isolated
-    for driver in drivers:
-        if isinstance(driver.predictor, Measure):
-            reach = np.clip(np.abs(driver.predictor.standard) - 2.5, 0, 5) * (np.asarray(driver.effect) > 0)
-            sizes /= 1 + 0.3 * reach
     beyond = sizes > outlier_bound(0.7 * level, specimen.n, df - 1)
     if isolated.any():  # few enough to be tested on their own, which a far row's wide error bar needs
         beyond |= isolated & (sizes > outlier_bound(0.3 * level, int(isolated.sum()), df - 1))

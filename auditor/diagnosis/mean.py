@@ -10,11 +10,14 @@ from auditor.diagnosis.correlation import find_correlation
 from auditor.diagnosis.regression import Regression
 from auditor.diagnosis.whitening import Extra
 from auditor.stats.qr import scaled_inverse_root
-from auditor.stats.tails import chi2_tail, f_tail
+from auditor.stats.sampling import largest
+from auditor.stats.tails import chi2_bound, chi2_tail, f_tail
 
 MOST_TERMS, MOST_COLUMNS = 8, 60
 NEGLIGIBLE = 0.0007  # of the RSS: too little to reach even the threshold for bias in a small segment
 _BEYOND_DOUBT = 200  # a gain in deviance that no refit with correlated errors would undo
+_SPOKESMEN = 10  # the rows that speak most for a term, each of which is deleted in turn
+_SURVIVAL = 0.02  # the p-value that the term must keep without any one of them
 Search = Callable[[Regression], Iterable[Extra]]
 
 
@@ -61,15 +64,30 @@ def _holds_between(without: Regression, term: Extra, directions: Floats, cluster
     )
 
 
+def _survives_a_deletion(without: Regression, directions: Floats) -> bool:
+    """Whether the term is still significant without whichever row speaks most for it."""
+    before, added = without.white, len(directions)
+    after = before - (directions @ before) @ directions
+    at = largest(before**2 - after**2 + (directions**2).sum(axis=0) * without.scale**2, _SPOKESMEN)
+    free = 1 - without.leverage(at)
+    freed = free - (directions[:, at] ** 2).sum(axis=0)
+    rss_before = without.rss - before[at] ** 2 / np.maximum(free, 1e-6)
+    rss_after = np.maximum(after @ after - after[at] ** 2 / np.maximum(freed, 1e-6), 1e-16 * without.rss)
+    left = without.df - added - 1
+    return f_tail(float((rss_before / rss_after).min() - 1) * left / added, added, left) < _SURVIVAL
+
+
 def _is_broad(without: Regression, term: Extra) -> bool:
     """Whether more than a few rows, groups or times carry the term."""
     addition, count = without.adding(term), without.errors.count
     clusterings = without.errors.specimen.clusterings
     # The robust test needs several rows to a column, and adds nothing where many rows fit many columns.
     testable = count >= 12 * addition.columns and (count <= 2_000 or addition.columns <= 15)
-    if not testable and not clusterings:
+    if count > 2_000 and not testable and not clusterings:
         return True
     directions = addition.directions()
+    if not _survives_a_deletion(without, directions):
+        return False
     if testable and _robust_p(directions, without.white) > (0.02 if count >= 30 * addition.columns else 0.1):
         return False
     return all(_holds_between(without, term, directions, clusters) for clusters in clusterings)
@@ -106,7 +124,9 @@ def _against_correlation(
     if errors.deviance(float(white @ white)) > full.deviance + _BEYOND_DOUBT:
         return gain, without
     rival = Regression(errors, without.terms)
-    gain = min(gain, rival.deviance - full.deviance)
+    # Correlation that the term makes needless has its own price to pay.
+    price = 0 if full.errors.correlation or term.kind != "break" else chi2_bound(level, 1)
+    gain = min(gain, rival.deviance + price - full.deviance)
     # A flexible term soaks up slow-moving errors and makes them look tamer. Where some correlation is left
     # even so, or the series is too short for so many columns to show it, the term must stand up under
     # the rival's errors.

@@ -19,6 +19,7 @@ class MeanHarm:
     bias: float  # in RSEs, over the worst-served real part of the data
     worst: Ints  # that part
     misses: Floats  # the true mean less the fitted one, for each row, weighted and in the specimen's unit
+    bias_of: Floats  # each coefficient: how much of the missing terms it has taken up
 
 
 def harm_of_missing(
@@ -26,7 +27,8 @@ def harm_of_missing(
 ) -> MeanHarm:
     """`missing` is part of the mean, estimated with `df` columns; the design takes up what it can of it."""
     mass = specimen.sample.mass * rows
-    misses = missing - (root.T @ (root @ (specimen.basis @ (mass * missing)))) @ specimen.basis
+    taken_up = root.T @ (root @ (specimen.basis @ (mass * missing)))
+    misses = missing - taken_up @ specimen.basis
     total, count = float(mass @ misses**2), float(mass.sum())
     variance = float(mass @ noise**2) / count
     # Fitted noise looks like a miss too, and picking the worst part of a noisy curve exaggerates it.
@@ -36,7 +38,8 @@ def harm_of_missing(
     worst = order[: np.searchsorted(np.cumsum(mass[order]), max(REAL_PART * count, LEAST_PART)) + 1]
     signal = real / total if total else 0.0
     bias = np.abs(misses[worst]) @ mass[worst] / mass[worst].sum() * (1 - np.sqrt(1 - signal))
-    return MeanHarm(real / rss, float(bias / np.sqrt(rss / count)), worst, misses)
+    bias_of = specimen.basis_to_coefficients @ taken_up
+    return MeanHarm(real / rss, float(bias / np.sqrt(rss / count)), worst, misses, bias_of)
 
 
 def mean_harm(specimen: Specimen, working: WorkingModel, terms: Sequence[Extra]) -> MeanHarm:

@@ -8,13 +8,14 @@ import numpy as np
 
 from auditor.arrays import Floats, Ints
 from auditor.design.encoding import TermColumns
+from auditor.design.formula import is_product
 from auditor.design.functions import columns_of, inputs_of
 from auditor.design.syntax import Node
 from auditor.fit.model import Fit
 from auditor.stats import qr
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Family:
     """The columns that one predictor contributes by itself, in any shape."""
 
@@ -25,7 +26,7 @@ class Family:
 
     @property
     def variables(self) -> tuple[str, ...]:
-        return columns_of(*(part for term in self.terms for part in term.parts))
+        return columns_of(*self.terms[0].parts)
 
 
 @dataclass(frozen=True)
@@ -79,15 +80,28 @@ class Overlap:
                 tuple(members),
             )
             for inputs, members in terms.items()
-            if len(inputs) == 1 or not inputs & alone
+            if len(inputs) == 1 or not inputs & alone or not any(is_product(t.parts) for t in members)
         ]
 
-    def inflation(self, blocks: Sequence[Ints]) -> list[Floats]:
+    def terms_using(self, families: Sequence[Family]) -> list[TermColumns]:
+        """Their own terms, and the products that they enter."""
+        own = {term for family in families for term in family.terms}
+        return [
+            term
+            for term in self.fit.encoding.terms
+            if term in own
+            or (is_product(term.parts) and any(f.inputs <= set(inputs_of(*term.parts)) for f in families))
+        ]
+
+    def inflation(self, blocks: Sequence[Ints], given: Ints | None = None) -> list[Floats]:
         """For each block of columns, how much the other blocks inflate its variance in each direction.
 
-        Their product is the generalized VIF.
+        Their product is the generalized VIF. What the columns `given` explain is taken out first.
         """
         columns = self.standardised[:, np.concatenate(blocks)]
+        if given is not None and len(given):
+            columns = qr.triangle(np.hstack([self.standardised[:, given], columns]).T)
+            columns = columns[len(given) :, len(given) :] / qr.lengths(columns[len(given) :, len(given) :])
         inverse = np.linalg.inv(qr.triangle(columns.T))
         ends = np.cumsum([len(block) for block in blocks])
         found = []
@@ -108,6 +122,14 @@ class Overlap:
 
     def correlations(self, places: Ints) -> Floats:
         return self.standardised[:, places].T @ self.standardised[:, places]
+
+    def is_constant(self, column: int) -> bool:
+        """Of a design column, kept or not."""
+        solution = self.fit.solution
+        constant = solution.moments[:, 0 if self.fit.encoding.formula.intercept else -1]
+        values = solution.moments[:, column] + solution.encoder.centre[column] * constant
+        left = values - constant * (constant @ values) / (constant @ constant)
+        return bool(np.linalg.norm(left) <= 1e-12 * np.linalg.norm(values))
 
     def ingredients(self, column: int) -> Ints:
         """The kept columns that an aliased design column is made of."""

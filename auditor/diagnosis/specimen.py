@@ -163,6 +163,12 @@ class Specimen:
         return self.q if self.rebasing is None else self.rebasing @ self.q
 
     @cached_property
+    def basis_to_coefficients(self) -> Floats:
+        """Takes a fit of the residuals on `basis` to changes in the coefficients."""
+        bread = self.to_coefficients if self.rebasing is None else self.to_coefficients @ self.rebasing.T
+        return self.unit * bread
+
+    @cached_property
     def _within_groups(self) -> Floats:
         """The design, orthonormal on the sample's own rows and less each group's mean."""
         rows = self.sample.searchable
@@ -215,9 +221,7 @@ class Specimen:
         shift = root.T @ (root @ (self.basis @ (mass * self.residuals)))
         residuals = self.residuals - shift @ self.basis
         rse = float(np.sqrt(mass @ residuals**2 / max(mass.sum() - len(root), 1)))
-        bread = self.unit * (
-            self.to_coefficients if self.rebasing is None else self.to_coefficients @ self.rebasing.T
-        )
+        bread = self.basis_to_coefficients
         errors = rse * np.linalg.norm(bread @ root.T, axis=1)
         return Refit(self.estimates + bread @ (shift - self._sampling_error), errors, residuals, rse, rows)
 

@@ -22,6 +22,9 @@ _CAP = 4.0  # no row counts for more than this many average residuals
 LEAST_DF = 14
 NARROWEST = 10  # no row's spread is taken to be under this fraction of the average
 _WIDEST = float(np.log(200))
+# Without a limit, a curve in the spread would stretch to reach any wild row and excuse it.
+_SUPPORT, _REAL_SHARE = 5, 0.05  # the rows of widest spread: a count, and a share
+_PAST_SUPPORT = 2.0  # times the narrowest of them
 _POWER = 0.7  # makes absolute residuals nearly normal, at little cost in power
 
 
@@ -62,6 +65,19 @@ def total_effect(drivers: Sequence[Driver]) -> Floats | float:
         return 0.0
     total = np.atleast_1d(np.minimum(sum(driver.effect for driver in drivers), _WIDEST))
     return np.asarray(np.maximum(total, np.log(np.exp(total[:: -(-len(total) // 2000)]).mean() / NARROWEST)))
+
+
+def supported_spread(drivers: Sequence[Driver], rows: Mask, apart: Mask) -> Floats | float:
+    """Each row's standard deviation, carried only a little way past what `rows` bear out.
+
+    For a row that lies apart, that is what a real share of them bear out.
+    """
+    if not drivers:
+        return 1.0
+    spread = np.exp(np.atleast_1d(total_effect(drivers)))
+    widest = np.sort(spread[rows])[::-1][: max(_SUPPORT, round(_REAL_SHARE * np.count_nonzero(rows)))]
+    supported = np.where(apart, widest[-1], widest[:_SUPPORT][-1])
+    return np.asarray(np.minimum(spread, _PAST_SUPPORT * supported))
 
 
 def fit_drivers(drivers: Sequence[Driver], sizes: Floats, rows: Mask) -> list[Driver]:

@@ -11,18 +11,22 @@ import numpy as np
 
 from auditor.arrays import Floats, Mask
 from auditor.diagnosis.breaks import LEAST_ROWS, Breaks
+from auditor.diagnosis.budget import Part, levels_for
 from auditor.diagnosis.candidates import Candidates
 from auditor.diagnosis.correlation import find_correlation
 from auditor.diagnosis.held_rows import outlier_bound, rows_to_hold, starting_rows, surprises
 from auditor.diagnosis.mean import add_terms, prune_terms, rescue
 from auditor.diagnosis.regression import Regression
+from auditor.diagnosis.scale import WRONG_SCALE, box_cox
 from auditor.diagnosis.specimen import Specimen
-from auditor.diagnosis.variance import Driver, find_drivers, total_effect
+from auditor.diagnosis.variance import Driver, find_drivers, supported_spread
 from auditor.diagnosis.whitening import Correlation, Errors, Extra, TermKind
+from auditor.stats.tails import chi2_bound
 
 ROUNDS = 7
-# How the audit's one false-alarm rate is shared among the parts.
-BUDGET = {"mean": 0.25, "variance": 0.22, "correlation": 0.22, "rows": 0.2, "breaks": 0.11}
+_MANY_DF = 1_000  # the bound is then that of a normal likelihood
+# Once Box and Cox's test has shown the scale to be wrong, these parts only have to say where it shows.
+_ON_A_WRONG_SCALE: dict[Part, float] = {"mean": 0.05, "variance": 0.1}
 
 
 @dataclass(frozen=True)
@@ -73,15 +77,57 @@ class WorkingModel:
         return surprises(self.regression)
 
 
+def row_deviances(regression: Regression) -> Floats:
+    """Each row's part of minus twice the log likelihood, in the response's units.
+
+    A row that the regression does not use costs no more than one at the outlier bound.
+    """
+    errors = regression.errors
+    bound = outlier_bound(levels_for(errors.specimen)["rows"], errors.specimen.n, _MANY_DF)
+    variance = regression.rss / errors.count
+    squares = np.where(
+        errors.used, regression.white**2 / variance, np.minimum(surprises(regression) ** 2, bound**2)
+    )
+    logs = np.log(variance * (errors.specimen.unit * errors.spread) ** 2)
+    return np.asarray(squares + logs + errors.log_determinant / errors.count)
+
+
 def grow(specimen: Specimen, usable: Mask) -> WorkingModel:
     """`usable` leaves out rows that are no evidence, such as copies of other rows."""
-    levels = {part: share * specimen.config.false_alarm_rate for part, share in BUDGET.items()}
-    usable = usable & specimen.sample.searchable
+    judged = usable & specimen.sample.searchable
     # A few rows that lie apart are judged by the rest, and never shape the model that judges them.
-    usable = usable & ~specimen.outside
-    candidates = Candidates(specimen, levels["mean"])
+    usable = judged & ~specimen.outside
+    if specimen.fit.solution.perfect:
+        return WorkingModel(Regression(Errors(specimen, usable)), {}, (), np.zeros(len(usable), bool), False)
+    levels = levels_for(specimen)
+    held = starting_rows(specimen, usable, levels["rows"])
+    if (power := box_cox(specimen, usable & ~held)) and power.ratio > WRONG_SCALE:
+        levels |= {part: max(levels[part], level) for part, level in _ON_A_WRONG_SCALE.items()}
     timed = specimen.time and len(specimen) >= LEAST_ROWS and not specimen.sorted_by_response
     breaks = Breaks(specimen, specimen.time, levels["breaks"]) if timed and specimen.time else None
+    found = _grown(specimen, usable, held, levels, breaks)
+    if not found.terms("break"):
+        return found
+    # A break and correlated errors mimic each other, so each gets a finished model of its own.
+    steady = _grown(specimen, usable, held, levels, None)
+    return min(steady, found, key=lambda model: _priced(model, judged, levels))
+
+
+def _priced(model: WorkingModel, rows: Mask, levels: Mapping[Part, float]) -> float:
+    """The deviance, plus for each part the gain that chance alone could have brought it."""
+    regression, correlation = model.regression, model.correlation
+    prices = [chi2_bound(term.level, len(term.columns)) for term in regression.terms]
+    prices += [chi2_bound(levels["variance"], driver.columns) for driver in model.drivers]
+    prices += [chi2_bound(levels["correlation"], 1)] * (
+        len(correlation.lags) + bool(correlation.within_group)
+    )
+    return float(row_deviances(regression) @ rows) + sum(prices)
+
+
+def _grown(
+    specimen: Specimen, usable: Mask, held: Mask, levels: Mapping[Part, float], breaks: Breaks | None
+) -> WorkingModel:
+    candidates = Candidates(specimen, levels["mean"])
 
     def search(regression: Regression) -> Iterator[Extra]:
         yield from candidates.promising(regression)
@@ -90,9 +136,6 @@ def grow(specimen: Specimen, usable: Mask) -> WorkingModel:
     def changed(regression: Regression, **errors: object) -> Regression:
         return Regression(replace(regression.errors, **errors), regression.terms)  # type: ignore[arg-type]
 
-    if specimen.fit.solution.perfect:
-        return WorkingModel(Regression(Errors(specimen, usable)), {}, (), np.zeros(len(usable), bool), False)
-    held = starting_rows(specimen, usable, levels["rows"])
     regression = Regression(Errors(specimen, usable & ~held))
     drivers: list[Driver] = []
     gains: dict[Extra, float] = {}
@@ -103,7 +146,7 @@ def grow(specimen: Specimen, usable: Mask) -> WorkingModel:
         if correlation != regression.errors.correlation:
             regression = changed(regression, correlation=correlation)
         drivers = find_drivers(regression, held, levels["variance"])
-        spread = np.exp(total_effect(drivers)) if drivers else 1.0
+        spread = supported_spread(drivers, regression.errors.used, specimen.outside)
         if np.std(np.log(spread / regression.errors.spread)) > 0.04:  # less is not worth a refit
             regression = changed(regression, spread=spread)
         if drivers and correlation.lags:

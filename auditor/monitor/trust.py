@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 
 from auditor.config import Config
-from auditor.results import SEVERITY, Check, Trust, Use
+from auditor.results import ALL_USES, SEVERITY, Check, Trust, Use
 from auditor.wording import listed
 
 _USES: dict[Use, str] = {
@@ -26,6 +26,14 @@ _FAULTS = {
     "performance": "poor accuracy on new data",
     "drift": "a shift in the data",
 }
+# For a use that only a note counts against: the reason, and the headline's ending.
+_RESERVATIONS: dict[Use, tuple[str, str]] = {
+    "coefficients": ("No fault was found, but a slope leans on {}.", "but a slope leans on a few rows"),
+    "prediction": (
+        "Predictions hold, but their intervals are affected by {}.",
+        "unless you need prediction intervals",
+    ),
+}
 
 
 def trust(checks: Mapping[str, Check], config: Config) -> tuple[Trust, ...]:
@@ -45,6 +53,16 @@ def _evidence_needed(config: Config) -> dict[Use, list[str]]:
     }
 
 
+def _rules_out(check: Check, use: Use) -> bool:
+    return check.status == "fail" and use in (check.harms or ALL_USES) and use not in check.tolerable
+
+
+def _held_up(checks: Mapping[str, Check]) -> bool:
+    """Whether predictions were put to the test on new rows, and passed it."""
+    tested = checks.get("performance")
+    return bool(tested and tested.status in ("pass", "note") and not tested.weak)
+
+
 def _answer(use: Use, checks: Mapping[str, Check], needed: Sequence[str]) -> Trust:
     faults = _worst_first(
         check for check in checks.values() if check.flagged and (use in check.harms if check.harms else True)
@@ -56,7 +74,13 @@ def _answer(use: Use, checks: Mapping[str, Check], needed: Sequence[str]) -> Tru
     if any(check.waived for check in faults):
         found += " A waiver accepts a fault but does not remove it."
     gap = f"Not assessed: {listed(unseen, 8)}."
-    if faults and faults[0].status == "fail":
+    if decisive := [check for check in faults if _rules_out(check, use)]:
+        if use == "prediction" and _held_up(checks):
+            reason = (
+                f"It did as well on new rows as on its own, but {_named(decisive)} would spoil predictions "
+                "for some of them."
+            )
+            return Trust(use, "with care", reason, names)
         return Trust(use, "no", found, names)
     if unseen and 2 * len(unseen) >= len(needed):
         return Trust(use, "unknown", f"{found} {gap}" if faults else gap, names + unseen)
@@ -64,14 +88,14 @@ def _answer(use: Use, checks: Mapping[str, Check], needed: Sequence[str]) -> Tru
         return Trust(use, "with care", f"{found} {gap}" if unseen else found, names + unseen)
     if unseen:
         return Trust(use, "with care", f"The checks that ran found nothing against it. {gap}", unseen)
-    # Handled for the coefficients, or no matter to them, yet large enough to spoil a prediction interval.
+    # Handled for other uses, or within chance, yet large enough to matter for this one.
     left = [
         c
         for c in checks.values()
         if c.harms == (use,) and c.status == "note" and c.size >= 1 and not c.explained_by
     ]
-    if left and use == "prediction":
-        reason = f"Predictions hold, but their intervals are affected by {_named(left)}."
+    if left and use in _RESERVATIONS:
+        reason = _RESERVATIONS[use][0].format(_named(left))
         return Trust(use, "with care", reason, tuple(check.name for check in left))
     if any(checks[name].weak for name in needed):
         return Trust(use, "with care", "No check found a fault, but with so few rows most would go unseen.")
@@ -86,7 +110,8 @@ def headline(checks: Mapping[str, Check], answers: Sequence[Trust]) -> str:
         return "any use" if len(names) == len(_USES) else " or for ".join(names)
 
     if unsafe := uses("no"):
-        failed = [check for check in faults if check.status == "fail"]
+        refused = [answer.use for answer in answers if answer.answer == "no"]
+        failed = [check for check in faults if any(_rules_out(check, use) for use in refused)]
         return f"This model cannot be trusted for {unsafe}, because of {_named(failed)}."
     if unknown := uses("unknown"):
         if not faults and (sound := uses("yes")):
@@ -98,8 +123,8 @@ def headline(checks: Mapping[str, Check], answers: Sequence[Trust]) -> str:
     named = list(dict.fromkeys(name for answer in answers for name in answer.checks))
     if unseen := [name for name in named if name not in checks or checks[name].status == "skipped"]:
         return f"The audit found no fault that matters, but could not assess {listed(unseen)}."
-    if named:
-        return "The audit found no fault that matters, unless you need prediction intervals."
+    if reserved := next((answer.use for answer in answers if answer.checks), None):
+        return f"The audit found no fault that matters, {_RESERVATIONS[reserved][1]}."
     if uses("with care"):
         return "The audit found no fault that matters, but there are too few rows to find much."
     return "The audit found no fault that matters in this model."

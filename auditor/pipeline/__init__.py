@@ -34,8 +34,8 @@ def _audit_fit(config: Config, engine: Engine) -> Audit:
     training = prepare(config, engine)
     case, classical = examine(training.design, config)
     with progress.stage("Trying remedies"):
-        checks, remedies = try_remedies(case, verdicts.judge(case), training.source, training.loaded)
-    checks = verdicts.with_evidence(case, classical, checks)
+        remedies = try_remedies(case, verdicts.judge(case), training.source, training.loaded)
+    checks = verdicts.with_evidence(case, classical, remedies.checks, remedies.cause_of)
     stored = store(case, checks)
     on_holdout, notes = training.back_test(stored, engine)
     sections, predictions = what_the_model_says(case, engine, training.whole)
@@ -46,7 +46,7 @@ def _audit_fit(config: Config, engine: Engine) -> Audit:
         checks | on_holdout,
         stored,
         flagged_rows(case, checks),
-        remedies,
+        remedies.tried,
         sections,
         predictions,
     )

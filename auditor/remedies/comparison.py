@@ -1,34 +1,35 @@
 """Before and after a remedy: the checks, the cross-validated error, the coefficients and a plot."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from auditor.arrays import Floats
+from auditor.arrays import Floats, Ints, Mask
 from auditor.checks import autocorrelation, heteroscedasticity, nonlinearity
 from auditor.checks.verdicts import CAUSES
 from auditor.design.response import undo
 from auditor.diagnosis.case import Case
 from auditor.diagnosis.folds import cross_validated_residuals, folds_of
 from auditor.diagnosis.predictors import Measure
+from auditor.diagnosis.within import has_group_levels
 from auditor.plots import Intervals, Plot, Rule
 from auditor.remedies.trial import Trial
 from auditor.results import CellKind, Coefficient, Table
-from auditor.wording import listed, percent
+from auditor.wording import listed, percent, times
 
 _SHOWN = 8
 
 
-def _errors(case: Case, audited: Case, folds: Floats) -> Floats:
+def _errors(case: Case, audited: Case, folds: Ints) -> Floats:
     """Cross-validated errors on the audited response's scale."""
     specimen, fit = case.specimen, case.fit
-    errors = cross_validated_residuals(specimen, folds.astype(int))
+    errors = cross_validated_residuals(specimen, folds)
     if fit.estimator != "ols":  # the folds refit by least squares, so add back what the estimator changes
         design = fit.encoding.matrix(specimen.sample.frame)[fit.solution.kept]
         errors = errors - (fit.estimates - specimen.estimates) @ design
     response = fit.encoding.formula.response
-    inverse = undo(response)
+    inverse = undo(response, audited.fit.encoding.formula.response)
     if response == audited.fit.encoding.formula.response or inverse is None:
         return errors
     # Duan's smearing: the mean on the original scale is not the inverse of the mean on this one.
@@ -41,36 +42,41 @@ def _errors(case: Case, audited: Case, folds: Floats) -> Floats:
     return np.asarray(inverse(specimen.response) - inverse(seen).mean(axis=0))
 
 
-def cross_validated_errors(audited: Case, case: Case) -> tuple[float, float]:
-    """RMSE before and after, on the rows that both models use and with the same folds."""
+def cross_validated_errors(audited: Case, case: Case, rows: Mask | None = None) -> tuple[float, float]:
+    """RMSE before and after, with the same folds, on the rows that both models use or those of `rows`."""
     before, after = audited.specimen, case.specimen
     _, mine, theirs = np.intersect1d(before.sample.frame.rows, after.sample.frame.rows, True, True)
-    folds = folds_of(before)[0] * 1.0
-    carried = folds_of(after)[0] * 1.0
+    folds, carried = folds_of(before)[0].copy(), folds_of(after)[0].copy()
+    if has_group_levels(after):  # it cannot predict a group that it has not seen
+        folds[mine] = carried[theirs]
     carried[theirs] = folds[mine]
     # Two samples of large data share only their even part.
-    same_sample = len(theirs) == len(after)
-    weights = (before.sample.mass if same_sample else before.sample.typical)[mine] * before.root_weights[
-        mine
-    ] ** 2
+    mass = before.sample.mass if len(theirs) == len(after) else before.sample.typical
+    weights = (mass * before.root_weights**2 * (True if rows is None else rows))[mine]
     errors = _errors(audited, audited, folds)[mine], _errors(case, audited, carried)[theirs]
     was, becomes = (float(np.sqrt(np.average(found**2, weights=weights))) for found in errors)
     return was, becomes
 
 
 def outcome(
-    cleared: Sequence[str], left: Sequence[str], new: Sequence[str], errors: tuple[float, float]
+    cleared: Sequence[str],
+    eased: Sequence[str],
+    left: Sequence[str],
+    new: Sequence[str],
+    errors: tuple[float, float],
 ) -> str:
-    groups = {"clears": cleared, "leaves": left, "brings out": new}
-    clauses = [
-        f"{verb} {listed((CAUSES[name] for name in names), 8)}" for verb, names in groups.items() if names
-    ]
-    if cleared and clauses[1:]:
-        clauses = [f"{clauses[0]}, but {' and '.join(clauses[1:])}"]
-    text = f"It {' and '.join(clauses) or 'changes no verdict'}."
-    change = errors[1] / errors[0] - 1 if errors[0] else 0
-    if abs(change) >= 0.01:
-        text += f" Cross-validated error {'rises' if change > 0 else 'falls'} by {percent(abs(change))}."
+    def clauses(groups: Mapping[str, Sequence[str]]) -> str:
+        return " and ".join(
+            f"{verb} {listed((CAUSES[name] for name in names), 8)}" for verb, names in groups.items() if names
+        )
+
+    good, bad = clauses({"clears": cleared, "lessens": eased}), clauses({"leaves": left, "brings out": new})
+    text = f"It {', but '.join(filter(None, [good, bad])) or 'changes no verdict'}."
+    ratio = errors[1] / errors[0] if errors[0] else 1
+    if ratio >= 2:
+        text += f" Cross-validated error is {times(ratio)} as large."
+    elif abs(ratio - 1) >= 0.01:
+        text += f" Cross-validated error {'rises' if ratio > 1 else 'falls'} by {percent(abs(ratio - 1))}."
     return text
 
 

@@ -1,10 +1,13 @@
 """A config change before it is tried, and the formula edits that most of them are."""
 
+import math
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
 from auditor.design.formula import Term, read_formula, sides
+from auditor.design.functions import BASES
+from auditor.design.syntax import column, parse
 from auditor.diagnosis.case import Case
 
 
@@ -15,10 +18,17 @@ class Proposal:
     caveat: str = ""
     # Findings that are only symptoms of the target if this change removes them too.
     explains: tuple[str, ...] = ()
+    advisable: bool = True  # False: it is tried only to show what it would cost
+    eases: str | None = None  # a finding that it cannot clear, but mends a part of that is worth having
 
 
 Ladder = Iterable[Proposal]  # one kind of remedy, simplest first; it is climbed until a rung works
 Ladders = Iterator[Ladder]
+
+
+def column_price(rows: int) -> float:
+    """What one more column must gain, in twice the log likelihood: BIC's price, or 1% of the RSS."""
+    return max(math.log(rows), 0.01 * rows)
 
 
 def rounded(value: float, unit: float | None = None) -> str:
@@ -36,9 +46,7 @@ def term_text(term: Term) -> str:
     return ":".join(part.text for part in term)
 
 
-def edited(
-    case: Case, add: Iterable[str] = (), drop: Iterable[Term] = (), response: str | None = None
-) -> str:
+def edited(case: Case, add: Iterable[str] = (), drop: Iterable[Term] = ()) -> str:
     """The case's formula with these changes, as the user wrote it where that can be kept."""
     formula, dropped = case.fit.encoding.formula, set(drop)
     written = replace(formula, terms=tuple(term for term in formula.terms if term not in dropped))
@@ -50,4 +58,17 @@ def edited(
         if frozenset(read_formula(f"`\0` ~ {text}").terms[0]) not in present
     ]
     kept = [] if new and right.text == "1" else [right.text]
-    return f"{response or left.text} ~ {' + '.join([*kept, *new])}"
+    return f"{left.text} ~ {' + '.join([*kept, *new])}"
+
+
+def differenced(case: Case) -> str:
+    """The formula in changes from one time to the next. A trend becomes the intercept."""
+    encoding, order = case.fit.encoding, column(str(case.config.order))
+    formula = encoding.formula
+    changing = {p for p in formula.parts if p not in encoding.factors and not p.calls(*BASES) and p != order}
+    terms = [
+        (parse(f"diff({' * '.join(part.text for part in term)})"),) if set(term) <= changing else term
+        for term in formula.terms
+        if term != (order,)
+    ]
+    return replace(formula, response=parse(f"diff({formula.response.text})"), terms=tuple(terms)).text

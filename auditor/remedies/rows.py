@@ -10,7 +10,6 @@ from auditor.results import Check
 from auditor.wording import counted
 
 MOST_EXCLUDED = 20_000
-_FEW = 5
 
 
 def leaving_out(
@@ -36,9 +35,7 @@ def for_leverage(case: Case, check: Check) -> Ladders:
     harm = leverage.harmful_rows(case, catalog.limits_of(check.name, case.config))
     if not harm or harm.count <= MOST_EXCLUDED:
         at = harm.at if harm else leverage.rows_at(case, check.rows)
-        yield leaving_out(
-            case, at, "far out among the predictors; to be checked", _CHECK_FIRST, ("collinearity",)
-        )
+        yield leaving_out(case, at, "these pull the fit; to be checked", _CHECK_FIRST, ("collinearity",))
 
 
 def for_outliers(case: Case, check: Check) -> Ladders:
@@ -55,4 +52,8 @@ def for_outliers(case: Case, check: Check) -> Ladders:
         leaving_out(case, harm.at, "too far from the fit; to be checked", _CHECK_FIRST) if in_hand else ()
     )
     # AR(1) errors would need the estimator for themselves.
-    yield from (without, robust) if harm.count <= _FEW or case.working.correlation.lags else (robust, without)
+    yield from (
+        (without, robust)
+        if harm.count <= outliers.FEW or case.working.correlation.lags
+        else (robust, without)
+    )

@@ -1,10 +1,9 @@
-"""Tries remedies for each finding, then builds one combined change, causes first."""
+"""Tries remedies for each finding, then builds one combined change in a statistician's order."""
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
 
 import numpy as np
 
@@ -14,152 +13,125 @@ from auditor.design.rows import Source
 from auditor.diagnosis.case import Case, examine
 from auditor.diagnosis.sample import Focus
 from auditor.errors import AuditError
-from auditor.remedies import comparison, response, rows, serial, shapes, terms, variance
+from auditor.remedies import choice, groups, rows, scale, serial, shapes, symptoms, terms, variance
 from auditor.remedies.pinning import pinned
 from auditor.remedies.proposal import Ladders
-from auditor.remedies.trial import Bench, Trial, changes_of
+from auditor.remedies.record import Recorder
+from auditor.remedies.trial import OF_ROWS, Bench, Trial, changes_of
 from auditor.results import Check, Remedy
 
-# In the order in which causes are dealt with.
-PROPOSERS: dict[str, tuple[Callable[[Case, Check], Ladders], ...]] = {
-    "specification": (terms.for_specification,),
-    "stationarity": (serial.for_stationarity,),
-    "stability": (serial.for_stability,),
-    "nonlinearity": (shapes.for_nonlinearity,),
-    "leverage": (rows.for_leverage,),
-    "collinearity": (terms.for_collinearity,),
-    "outliers": (rows.for_outliers, response.for_response),
-    "autocorrelation": (serial.for_autocorrelation,),
-    "heteroscedasticity": (variance.for_heteroscedasticity, response.for_response),
-    "normality": (response.for_response,),
+# In the order in which causes are dealt with. The scale comes after the specification.
+PROPOSERS: dict[str, Callable[[Case, Check], Ladders]] = {
+    "specification": terms.for_specification,
+    "stationarity": serial.for_stationarity,
+    "stability": serial.for_stability,
+    "nonlinearity": shapes.for_nonlinearity,
+    "leverage": rows.for_leverage,
+    "outliers": rows.for_outliers,
+    "autocorrelation": serial.for_autocorrelation,
+    "collinearity": terms.for_collinearity,
+    "heteroscedasticity": variance.for_heteroscedasticity,
 }
 MOST_STEPS, MOST_STEPS_EACH, MOST_TRIALS = 6, 3, 40
-_OF_THE_MEAN = ("stationarity", "stability", "nonlinearity", "leverage")
 
 
-def _stray(trial: Trial) -> bool:
-    """Whether the harmful rows lie apart from the data. A curve could then absorb them, and must not."""
-    case = trial.case
-    return "leverage" in trial.flagged and bool((case.held.remote & case.specimen.apart).any())
+@dataclass(frozen=True)
+class Remedies:
+    checks: dict[str, Check]  # less the findings that the trials show to be symptoms
+    tried: tuple[Remedy, ...]  # the recommended one first
+    cause_of: Callable[[str], str | None]  # the finding behind a check's classical alarm
 
 
 def _in_order(trial: Trial) -> list[str]:
-    names = [name for name in PROPOSERS if name in trial.flagged]
-    return sorted(names, key=lambda name: not (name == "leverage" and _stray(trial)))
+    """Rows that lie apart and gross errors come first. A curve could absorb them, and must not."""
+    case = trial.case
+    first = {
+        "leverage": bool((case.held.remote & case.specimen.apart).any()),
+        "outliers": trial.checks["outliers"].status == "fail",
+    }
+    return sorted((name for name in PROPOSERS if name in trial.flagged), key=lambda name: not first.get(name))
 
 
-def _badness(trial: Trial) -> float:
-    checks = [trial.checks[name] for name in trial.flagged]
-    return sum((1 + (c.name in _OF_THE_MEAN)) * (1 + 0.2 * float(np.log1p(c.size))) for c in checks)
+@dataclass(frozen=True)
+class _Search:
+    bench: Bench
 
-
-def _tried(bench: Bench, start: Trial, name: str) -> Iterator[Trial]:
-    for propose in PROPOSERS[name]:
-        for ladder in propose(start.case, start.checks[name]):
+    def trials(self, start: Trial, name: str) -> Iterator[Trial]:
+        """Each ladder is climbed until a rung clears the finding, and is worth its cost."""
+        audited = self.bench.audited
+        for ladder in PROPOSERS[name](start.case, start.checks[name]):
             for proposal in ladder:
-                trial = bench.attempt(start, proposal) if bench.runs < MOST_TRIALS else None
-                if trial:
+                # Rows are never left out to mend a finding that a remedy brought out.
+                if "exclude" in proposal.changes and name in OF_ROWS and not audited.flagged & OF_ROWS:
+                    continue
+                if self.bench.runs < MOST_TRIALS and (trial := self.bench.attempt(start, proposal)):
                     yield trial
-                    if trial.clears(name):
+                    if trial.clears(name) and choice.pays(audited, start, trial, name):
                         break
 
-
-def _costs_too_much(bench: Bench, start: Trial, trial: Trial, name: str) -> bool:
-    """A formula can quiet a check by overfitting, or by dropping a predictor that is needed."""
-    if "formula" not in trial.steps[-1].changes or name in ("specification", "stationarity"):
-        return False
-    before, after = (comparison.cross_validated_errors(bench.audited.case, t.case) for t in (start, trial))
-    return after[1] / after[0] > before[1] / before[0] * (1.04 if name == "collinearity" else 1.1)
-
-
-def _best(bench: Bench, start: Trial, name: str, trials: list[Trial]) -> Trial | None:
-    """The simplest that helps, unless a later one leaves fewer findings or predicts clearly better."""
-    earlier = set(list(PROPOSERS)[1 : list(PROPOSERS).index(name)]) - start.flagged
-    helping = [
-        t
-        for t in trials
-        if _badness(t) < _badness(start) - 0.1 or (t.clears(name) and not t.flagged & earlier)
-    ]
-    best = None
-    for trial in helping:
-        halfway = not trial.clears(name) and trial.steps[-1].changes.keys() == {"covariance"}
-        if halfway or _costs_too_much(bench, start, trial, name):
-            continue
-        standing, held = ((not t.clears(name), len(t.flagged)) for t in (trial, best or trial))
-        if best is None or standing < held:
-            best = trial
-        elif standing == held and not trial.clears(name):
-            best = min(best, trial, key=_badness)
-        elif standing == held and "formula" in trial.steps[-1].changes and name != "autocorrelation":
-            errors = [comparison.cross_validated_errors(bench.audited.case, t.case)[1] for t in (trial, best)]
-            best = trial if errors[0] < 0.9 * errors[1] else best
-    return best
-
-
-def _shortened(bench: Bench, trial: Trial) -> Trial:
-    """Without the settings that a later step replaced or made needless."""
-    for step in trial.steps:
-        rest = tuple(other for other in trial.steps if other is not step)
-        needed = step is trial.steps[-1] and not trial.flagged
-        if needed or not rest or step.changes.keys() & {"formula", "exclude", "weights"}:
-            continue
-        if changes_of(rest) == trial.changes:
-            trial = replace(trial, steps=rest)
-        elif (shorter := bench.run(rest)) and shorter.flagged <= trial.flagged:
-            trial = shorter
-    return trial
-
-
-def _combined(bench: Bench, trial: Trial, first_round: Mapping[str, list[Trial]]) -> Trial:
-    hopeless: set[str] = set()
-    attempts = Counter[str]()
-    while len(trial.steps) < MOST_STEPS and (
-        names := [name for name in _in_order(trial) if name not in hopeless]
-    ):
-        trials = first_round.get(names[0], []) if not trial.steps else []
-        for found in _tried(bench, trial, names[0]) if trial.steps else ():
-            trials.append(found)
-            if found.clears(names[0]) and found.flagged < trial.flagged:
+    def step(self, start: Trial, name: str) -> Trial | None:
+        trials = []
+        for trial in self.trials(start, name):
+            trials.append(trial)
+            cures = trial.clears(name) and trial.flagged < start.flagged
+            if start.steps and cures and choice.pays(self.bench.audited, start, trial, name):
                 break
-        best = _best(bench, trial, names[0], trials)
-        attempts[names[0]] += 1
-        if not best or attempts[names[0]] >= MOST_STEPS_EACH:
-            hopeless.add(names[0])
-        trial = best or trial
-    return trial
+        earlier = set(list(PROPOSERS)[1 : list(PROPOSERS).index(name)]) - OF_ROWS
+        return choice.next_step(self.bench.audited, start, name, trials, earlier)
 
+    def founded(self, start: Trial) -> Trial:
+        """With the steps that every scale needs: the specification, and a level for each group."""
+        if "specification" in start.flagged:
+            start = self.step(start, "specification") or start
+        if "autocorrelation" in start.flagged and groups.need_their_own_levels(start.case):
+            trials = self.trials(start, "autocorrelation")
+            return next(
+                (t for t in trials if "formula" in t.steps[-1].changes and t.steps[-1].advisable), start
+            )
+        return start
 
-def _without_symptoms(audited: Trial, tried: Mapping[str, list[Trial]]) -> dict[str, Check]:
-    """A finding that goes when another's cause is mended was a symptom of it."""
-    checks = dict(audited.checks)
-    for name, trials in tried.items():
-        for trial in trials:
-            if checks[name].flagged and trial.clears(name) and name not in ("outliers", "normality"):
-                gone = [other for other in trial.steps[0].explains if other in checks and trial.clears(other)]
-                checks = verdicts.explain(checks, name, gone)
-    return checks
+    def path_from(self, start: Trial) -> list[Trial]:
+        """The model after each step, until no step is worth taking."""
+        path, attempts = [start], Counter[str]()
+        while len(path[-1].steps) < MOST_STEPS and (
+            name := next((n for n in _in_order(path[-1]) if attempts[n] < MOST_STEPS_EACH), None)
+        ):
+            found = self.step(path[-1], name)
+            # Rows are left out once. A second round would only peel the tail.
+            attempts[name] += 1 if found and "exclude" not in found.steps[-1].changes else MOST_STEPS_EACH
+            path += [found] if found else []
+        return path
 
+    def recommendation(self, start: Trial, rescaled: list[Trial]) -> Trial:
+        """The furthest model, on the best scale, that passes the error guard."""
+        audited = self.bench.audited
+        # A leak or a copied row flatters the audited model, so the guard starts after its removal.
+        limit = choice.ERROR_GUARD * max(choice.error_ratio(audited, start), 1) if start.steps else None
+        for first in (*rescaled, start):
+            for trial in reversed(self.path_from(first)):
+                if not trial.steps or choice.error_ratio(audited, trial) <= (limit or choice.ERROR_GUARD):
+                    return self._shortened(trial)
+        return start
 
-def _with_common_cause(checks: dict[str, Check], tried: Mapping[str, list[Trial]]) -> dict[str, Check]:
-    """A curve and a funnel are both real harms, but the response's scale may be behind the two."""
-    both = ("nonlinearity", "heteroscedasticity")
-    if not all(checks[name].flagged for name in both):
-        return checks
-    for trial in tried.get(both[0], []):
-        if all(map(trial.clears, both)):
-            response = trial.case.fit.encoding.formula.response.label
-            sentence = f"The curve and the unequal spread have one cause, the scale: {response} has neither."
-            return checks | {
-                n: replace(checks[n], consequences=(*checks[n].consequences, sentence)) for n in both
-            }
-    return checks
+    def _shortened(self, trial: Trial) -> Trial:
+        """Without the settings that a later step replaced or made needless."""
+        for step in trial.steps:
+            rest = tuple(other for other in trial.steps if other is not step)
+            needed = step.eases or (step is trial.steps[-1] and not trial.flagged)
+            if needed or not rest or step.changes.keys() & {"formula", "exclude", "weights"}:
+                continue
+            if changes_of(rest) == trial.changes:
+                trial = replace(trial, steps=rest)
+            elif (shorter := self.bench.run(rest)) and shorter.flagged <= trial.flagged:
+                trial = shorter
+        return trial
 
 
 def _with_all_stray_rows(bench: Bench) -> Bench:
     """A sample holds only so many extreme rows. To leave the harmful ones out, all must be in hand."""
     case = bench.audited.case
     harm = (
-        leverage.harmful_rows(case, catalog.limits_of("leverage", case.config))
+        leverage.far_misfits(case, catalog.limits_of("leverage", case.config))
         if "leverage" in bench.audited.flagged
         else None
     )
@@ -174,74 +146,58 @@ def _with_all_stray_rows(bench: Bench) -> Bench:
     return Bench(Trial((), case, verdicts.judge(case)), bench.source)
 
 
-def try_remedies(
-    case: Case, checks: Mapping[str, Check], source: Source, loaded: Loaded
-) -> tuple[dict[str, Check], tuple[Remedy, ...]]:
-    """The checks, less any that the trials show to be symptoms, and what was tried."""
+def _optional(bench: Bench, audited: Trial) -> dict[Trial, list[str]]:
+    """Changes that mend no finding, but that make the model easier to read or a better predictor."""
+    case, found = audited.case, {}
+    centring = None if "collinearity" in audited.flagged else terms.centring(case)
+    if centring and (trial := bench.attempt(bench.audited, centring)):
+        found[trial] = ["collinearity"]
+    if audited.checks["normality"].status == "note" and not audited.flagged and case.specimen.sample.complete:
+        for trial in scale.try_scales(bench, audited, {"normality"})[1]:
+            if not trial.flagged and choice.error_ratio(audited, trial) < 0.98:
+                found[trial] = ["normality"]
+    return found
+
+
+def try_remedies(case: Case, checks: Mapping[str, Check], source: Source, loaded: Loaded) -> Remedies:
     bench = _with_all_stray_rows(Bench(Trial((), case, checks), source))
-    tried = {name: list(_tried(bench, bench.audited, name)) for name in _in_order(bench.audited)}
-    checks = _with_common_cause(_without_symptoms(Trial((), case, checks), tried), tried)
-    audited = Trial((), bench.audited.case, checks)
-    best = _shortened(bench, _combined(bench, audited, tried))
+    search, first = _Search(bench), bench.audited
+    own = {name: list(search.trials(first, name)) for name in _in_order(first)}
+    scales, better = scale.try_scales(bench, first, first.flagged)
+
+    def with_scales(trials: list[Trial]) -> dict[str, list[Trial]]:
+        names = [name for name in dict.fromkeys([*own, *scale.OF_THE_RESPONSE]) if name in first.flagged]
+        return {name: trials * (name in scale.OF_THE_RESPONSE) + own.get(name, []) for name in names}
+
+    checks = symptoms.without_symptoms(Trial((), case, checks), with_scales(better[:1]))
+    checks = symptoms.with_common_cause(checks, better[0]) if better else checks
+    audited = Trial((), first.case, checks)
+
+    start = search.founded(audited)
+    better = scale.try_scales(bench, start, start.flagged)[1] if start.steps else better
+    best = search.recommendation(start, better)
 
     targets: dict[Trial, list[str]] = {}
-    for name, trials in tried.items():
+    for name, trials in with_scales(scales).items():
         for trial in trials if checks[name].flagged else ():
             targets[trial] = list(dict.fromkeys([*targets.get(trial, []), name]))
-    if not checks["collinearity"].flagged and (centring := terms.centring(case)):
-        targets |= {trial: ["collinearity"] for trial in [bench.attempt(bench.audited, centring)] if trial}
-    if checks["normality"].status == "note" and not audited.flagged and case.specimen.sample.complete:
-        # Skew alone is no fault, but another scale may still predict better.
-        for trial in _tried(bench, audited, "normality"):
-            before, after = comparison.cross_validated_errors(case, trial.case)
-            targets |= {trial: ["normality"]} if after < 0.98 * before and not trial.flagged else {}
-    record = partial(
-        _record, bench, audited, partial(pinned, config=case.config, source=source, loaded=loaded)
-    )
-    others = [record(trial, tuple(names), False) for trial, names in targets.items() if trial is not best]
+    recorder = Recorder(bench, audited, partial(pinned, config=case.config, source=source, loaded=loaded))
+    remedies = [
+        recorder.remedy(trial, tuple(names))
+        for trial, names in (targets | _optional(bench, audited)).items()
+        if trial.changes != best.changes
+    ]
+    if confirmed := _on_all_rows(bench, best):
+        helped = [n for n in checks if n in audited.flagged and confirmed.mends(n, audited)]
+        aimed_at = sorted(helped or audited.flagged, key=[*PROPOSERS, *checks].index)
+        remedies.insert(0, recorder.remedy(confirmed, tuple(aimed_at), recommended=bool(helped)))
+    return Remedies(checks, tuple(remedies), symptoms.Alarms(bench, checks, with_scales(better[:1])).cause_of)
+
+
+def _on_all_rows(bench: Bench, best: Trial) -> Trial | None:
     if not best.steps:
-        return checks, tuple(others)
+        return None
     try:
-        best = bench.on_all_rows(best.steps) if best.sampled else best
+        return bench.on_all_rows(best.steps) if best.sampled else best
     except AuditError:  # the rest of the data has a value that the change cannot take
-        return checks, tuple(others)
-    aimed_at = [name for name in _in_order(audited) if tried.get(name) or best.clears(name)]
-    helps = _badness(best) < _badness(audited) or any(best.clears(name) for name in audited.flagged)
-    return checks, (record(best, tuple(aimed_at or _in_order(audited)), helps), *others)
-
-
-def _record(
-    bench: Bench,
-    audited: Trial,
-    pin: Callable[[Mapping[str, Any]], dict[str, Any]],
-    trial: Trial,
-    targets: tuple[str, ...],
-    recommended: bool,
-) -> Remedy:
-    errors = comparison.cross_validated_errors(audited.case, trial.case)
-    before = bench.on_sample(bench.audited).case if trial.sampled else audited.case
-    title = ", then ".join(step.action for step in trial.steps)
-    clears = tuple(name for name in audited.checks if name in audited.flagged and trial.clears(name))
-    remains = tuple(name for name in audited.checks if name in audited.flagged and name not in clears)
-    new = tuple(name for name in trial.checks if name in trial.flagged - bench.audited.flagged)
-    outcome = comparison.outcome(
-        clears, [name for name in remains if recommended or name in targets], new, errors
-    )
-    nothing_left = " No finding is left" + (" on the fitted rows." if audited.case.config.holdout else ".")
-    return Remedy(
-        title=title[0].upper() + title[1:],
-        changes=pin(trial.changes),
-        clears=clears,
-        recommended=recommended,
-        targets=targets,
-        remains=remains,
-        new_problems=new,
-        worked=any(map(trial.clears, targets)),
-        outcome=outcome + nothing_left * (bool(clears) and not trial.flagged),
-        caveat=" ".join(dict.fromkeys(step.caveat for step in trial.steps if step.caveat)),
-        cv_error_before=errors[0],
-        cv_error_after=errors[1],
-        coefficients=comparison.coefficient_table(before, trial.case),
-        sampled=trial.sampled,
-        plots=comparison.plots(before, trial, targets[0]),
-    )
+        return None

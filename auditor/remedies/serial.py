@@ -1,45 +1,37 @@
-"""Remedies for what goes wrong along time and within groups."""
+"""Remedies for what goes wrong along time."""
 
 from dataclasses import replace
 
 import numpy as np
 
-from auditor.checks.autocorrelation import has_lagged_response
-from auditor.checks.heteroscedasticity import ENOUGH_CLUSTERS
 from auditor.checks.stability import when
-from auditor.design.functions import BASES
-from auditor.design.syntax import column, literal, parse
+from auditor.design.syntax import column, literal
 from auditor.diagnosis.case import Case
 from auditor.diagnosis.serial_harm import implied_correlations
-from auditor.remedies.proposal import Ladders, Proposal, edited, term_text
+from auditor.diagnosis.whitening import Extra
+from auditor.remedies import groups
+from auditor.remedies.proposal import Ladders, Proposal, differenced, edited, term_text
 from auditor.results import Check
 from auditor.wording import listed
 
 _SYMPTOMS = ("autocorrelation", "nonlinearity", "heteroscedasticity", "outliers", "leverage", "normality")
 _MOST_LAGGED = 10
+_MOST_TIMES = 40  # that each get a level
+_AR1 = Proposal("fit AR(1) errors", {"estimator": "ar1"}, "AR(1) errors are fitted by GLS (Prais-Winsten).")
 
 
 def for_autocorrelation(case: Case, check: Check) -> Ladders:
     config, correlation = case.config, case.working.correlation
-    unordered = "" if config.order else " They take the file's order to be meaningful."
-    if config.group and case.rows.groups >= ENOUGH_CLUSTERS:
-        caveat = "Cluster errors change the standard errors, not the coefficients."
-        yield [
-            Proposal(f"use standard errors clustered by {config.group}", {"covariance": "cluster"}, caveat)
-        ]
-    elif config.group and correlation.within_group:
-        formula = edited(case, [f"C({column(config.group).text})"])
-        caveat = "With a level for each group, predictors that are constant within groups drop out."
-        yield [Proposal(f"give each {config.group} its own level", {"formula": formula}, caveat)]
-    if not correlation.lags:
+    if config.group:
+        ladders = groups.remedies(case, biased="slopes_within" in check.statistics)
+        yield from ladders
+        if ladders and (correlation.within_group or "slopes_within" in check.statistics):
+            return  # what a group shares comes first: AR(1) errors would only imitate it
+    # Without `order`, neighbours in the file are not known to be neighbours in time.
+    if not correlation.lags or not config.order:
         return
-    ar1 = Proposal(
-        "fit AR(1) errors",
-        {"estimator": "ar1"},
-        f"AR(1) errors are fitted by GLS (Prais-Winsten).{unordered}",
-    )
     longest = int(np.flatnonzero(np.abs(implied_correlations(correlation)) > 0.05).max(initial=0)) + 1
-    caveat = f"HAC errors change the standard errors, not the coefficients.{unordered}"
+    caveat = "HAC errors change the standard errors, not the coefficients."
     hac = [Proposal("use HAC standard errors", {"covariance": "HAC"}, caveat)] * (
         config.covariance.type != "HAC"
     )
@@ -51,10 +43,9 @@ def for_autocorrelation(case: Case, check: Check) -> Ladders:
                 caveat,
             )
         )
-    filtering = [ar1] * (config.estimator == "ols" and correlation.lags[0][0] == 1)
-    yield from (filtering, hac) if config.order else (hac, filtering)
-    if config.order:
-        yield _dynamics(case)
+    yield [_AR1] if config.estimator == "ols" and correlation.lags[0][0] == 1 else []
+    yield hac
+    yield _dynamics(case)
 
 
 def _dynamics(case: Case) -> list[Proposal]:
@@ -62,7 +53,7 @@ def _dynamics(case: Case) -> list[Proposal]:
     encoding = case.fit.encoding
     y = encoding.formula.response.text
     steps = sorted({lag for lag, _ in case.working.correlation.lags})
-    if has_lagged_response(case) or len(steps) < len(case.working.correlation.lags):
+    if case.has_lagged_response or len(steps) < len(case.working.correlation.lags):
         steps = sorted({*steps, *(step + 1 for step in steps)})
     own = [f"lag({y}, {step})" for step in steps]
     names = [
@@ -79,57 +70,49 @@ def _dynamics(case: Case) -> list[Proposal]:
 
 
 def for_stationarity(case: Case, check: Check) -> Ladders:
-    encoding, order = case.fit.encoding, column(str(case.config.order))
-    if check.statistics.get("kind") == "trending":
-        yield [Proposal(f"add a trend in {order.label}", {"formula": edited(case, [order.text])})]
-        return
-    formula = encoding.formula
-    changing = {p for p in formula.parts if p not in encoding.factors and not p.calls(*BASES) and p != order}
-    terms = [
-        (parse(f"diff({' * '.join(part.text for part in term)})"),) if set(term) <= changing else term
-        for term in formula.terms
-        if term != (order,)
-    ]
-    differenced = replace(formula, response=parse(f"diff({formula.response.text})"), terms=tuple(terms))
+    order, kind = column(str(case.config.order)), check.statistics["kind"]
     caveat = "In differences the model relates changes to changes, and a spurious effect vanishes."
-    yield [Proposal("take differences", {"formula": differenced.text}, caveat)]
+    differences = Proposal("take differences", {"formula": differenced(case)}, caveat)
+    if kind == "trending":
+        trend = {"formula": edited(case, [order.text])}
+        yield [Proposal(f"add a trend in {order.label}", trend, "", (*_SYMPTOMS, "stability")), differences]
+    elif kind == "persistent" and case.config.estimator == "ols":
+        yield [_AR1, differences]
+    else:
+        yield [replace(differences, explains=(*_SYMPTOMS, "stability"))]
+
+
+def _letting_change(case: Case, term: Extra) -> Proposal:
+    encoding, order = case.fit.encoding, column(str(case.config.order))
+    caveat = "A term for the change describes it, but does not explain it."
+    if term.moment is None:
+        return Proposal(
+            f"add a trend in {order.label}", {"formula": edited(case, [order.text])}, caveat, _SYMPTOMS
+        )
+    moment = when(case, term.moment)
+    typed = literal(moment).text if encoding.scope.kinds[order.name] == "date" else moment
+    after, what, slopes = f"I({order.text} >= {typed})", "the level", []
+    if term.form == "all":
+        steady = [
+            t for t in encoding.formula.terms if not any(p.text.startswith(f"I({order.text} >=") for p in t)
+        ]
+        what, slopes = "every coefficient", [term_text(t) for t in steady]
+    elif term.predictors:
+        what, slopes = (
+            f"the effect of {term.predictors[0].name}",
+            [p.node.text for p in term.predictors if p.node],
+        )
+    formula = edited(case, [after, *(f"{slope}:{after}" for slope in slopes)])
+    return Proposal(f"let {what} change at {moment}", {"formula": formula}, caveat, _SYMPTOMS)
 
 
 def for_stability(case: Case, check: Check) -> Ladders:
-    encoding, order = case.fit.encoding, column(str(case.config.order))
-    add, actions = [], []
-    for term in case.working.terms("break", "trend"):
-        if term.moment is None:
-            add.append(order.text)
-            actions.append(f"add a trend in {order.label}")
-            continue
-        moment = when(case, term.moment)
-        typed = literal(moment).text if encoding.scope.kinds[order.name] == "date" else moment
-        after = f"I({order.text} >= {typed})"
-        slopes = [p.node.text for p in term.predictors if p.node]
-        if term.form == "all":
-            slopes = [
-                term_text(t)
-                for t in encoding.formula.terms
-                if not any(p.text.startswith(f"I({order.text} >=") for p in t)
-            ]
-        add += [after, *(f"{slope}:{after}" for slope in slopes)]
-        what = (
-            "every coefficient"
-            if term.form == "all"
-            else f"the effect of {term.predictors[0].name}"
-            if slopes
-            else "the level"
-        )
-        actions.append(f"let {what} change at {moment}")
-    if (
-        len(case.specimen.clusterings) > bool(case.config.group)
-        and case.specimen.time
-        and case.specimen.time.distinct <= 40
-        and len(actions) > 1
-    ):
+    """One change at a time, so that each has to pay for itself."""
+    specimen, order = case.specimen, column(str(case.config.order))
+    changes = case.working.terms("break", "trend")
+    shared_times = len(specimen.clusterings) > bool(case.config.group)
+    if shared_times and specimen.time and specimen.time.distinct <= _MOST_TIMES and len(changes) > 1:
         caveat = "A level for each time takes up whatever all the rows of that time share."
         formula = edited(case, [f"C({order.text})"])
         yield [Proposal(f"give each {order.label} its own level", {"formula": formula}, caveat, _SYMPTOMS)]
-    caveat = "A term for the change describes it, but does not explain it."
-    yield [Proposal(listed(actions), {"formula": edited(case, add)}, caveat, _SYMPTOMS)]
+    yield [_letting_change(case, term) for term in changes[:2]]

@@ -1,8 +1,8 @@
 """Remedies for a missed curve or interaction: the simplest shape that leaves nothing that matters."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain, combinations
+from itertools import chain
 
 import numpy as np
 
@@ -15,16 +15,16 @@ from auditor.diagnosis.candidates import Candidates
 from auditor.diagnosis.case import Case
 from auditor.diagnosis.mean import add_terms, prune_terms
 from auditor.diagnosis.mean_harm import harm_of_missing
-from auditor.diagnosis.predictors import Measure, Predictor, family
+from auditor.diagnosis.predictors import Measure, family
 from auditor.diagnosis.regression import Regression
 from auditor.diagnosis.whitening import Extra
-from auditor.remedies.proposal import Ladders, Proposal, edited, less, rounded
-from auditor.remedies.response import for_response
+from auditor.remedies.proposal import Ladders, Proposal, column_price, edited, less, rounded
 from auditor.results import Check
 from auditor.stats.tails import chi2_bound
 from auditor.wording import listed
 
 _SYMPTOMS = ("heteroscedasticity", "autocorrelation", "outliers", "leverage", "stability", "normality")
+_MOST_AT_ONCE = 3  # missed terms in one step
 _TAIL_KNOTS = (0.001, 0.005, 0.02, 0.07, 0.17, 0.33, 0.5, 0.67, 0.83, 0.93, 0.98, 0.995, 0.999)
 
 
@@ -33,7 +33,6 @@ class Shape:
     name: str
     terms: tuple[str, ...]  # in place of the predictor's own terms
     columns: Floats
-    straight: bool = True  # the straight line is still in it
 
 
 def _best_knot(regression: Regression, measure: Measure, step: bool) -> float:
@@ -65,10 +64,6 @@ def shapes_of(case: Case, measure: Measure, without: Regression) -> Iterator[Sha
     crossed = any(
         len(t) > 1 and family(measure.node) in map(family, t) for t in case.fit.encoding.formula.terms
     )
-    if measure.node.kind == "column" and not crossed and not dated and values.min() >= 0:
-        if values.min() > 0:
-            yield Shape("log", (f"log({x})",), np.log(values)[None], False)
-        yield Shape("square root", (f"sqrt({x})",), np.sqrt(values)[None], False)
     middle = measure.quantile(0.5)
     base = f"({less(x, rounded(middle, measure.spread))})" if abs(middle) > 30 * measure.spread else x
     yield Shape("quadratic", (x, f"I({base}^2)"), np.array([standard, standard**2]))
@@ -106,46 +101,27 @@ def shapes_of(case: Case, measure: Measure, without: Regression) -> Iterator[Sha
             yield Shape("spline", (term,), natural_spline(values, sorted(knots.values()), ends))
 
 
-def _replaces_the_line(case: Case, measure: Measure, shape: Shape, fit: Regression) -> bool:
-    """Whether the shape, fitted beside the straight line, has about the slope that the line had alone."""
-    specimen, (column,) = case.specimen, shape.columns
-    if measure.name not in case.fit.names:
-        return False
-    slope = specimen.estimates[case.fit.names.index(measure.name)] / specimen.unit
-    rows = specimen.sample.typical & ~case.working.held
-    implied = fit.coefficients[-1] * np.polyfit(measure.standard[rows], column[rows], 1)[0] / measure.spread
-    return bool(slope and 0.5 < implied / slope < 1.8)
-
-
-def _ranked_shapes(case: Case, measure: Measure) -> Iterator[tuple[Shape, list[str]]]:
-    """The shapes that fit about as well as the working model, each with those that failed before it."""
+def _ranked_shapes(case: Case, measure: Measure) -> list[Shape]:
+    """The shape that is best for its price, then those that leave nothing that matters, simplest first."""
     specimen, working, best = case.specimen, case.working, case.working.regression
     others = tuple(t for t in best.terms if not (t.kind == "curve" and t.predictors[0] is measure))
-    limit = catalog.limits_of("nonlinearity", case.config)
-    failed: dict[Shape, float] = {}
+    limit, price = catalog.limits_of("nonlinearity", case.config), column_price(best.errors.count)
+    costs: dict[Shape, float] = {}
+    complete: list[Shape] = []
     for shape in shapes_of(case, measure, Regression(best.errors, others)):
-        fit = Regression(
-            best.errors, (*others, Extra("curve", (), "", shape.columns * specimen.root_weights, 0))
-        )
+        columns = shape.columns * specimen.root_weights
+        fit = Regression(best.errors, (*others, Extra("curve", (), "", columns, 0)))
+        if not complete:
+            costs[shape] = fit.deviance + price * (fit.extra_columns + (shape.name in ("hinge", "step")))
         spare = max(best.extra_columns - fit.extra_columns, 1)
-        if not shape.straight and not _replaces_the_line(case, measure, shape, fit):
-            failed[shape] = np.inf
-            continue
-        if fit.deviance - best.deviance > chi2_bound(0.05, spare):
-            left = harm_of_missing(
-                specimen,
-                working.kept,
-                working.kept_root,
-                fit.residuals - best.residuals,
-                best.residuals,
-                spare,
-            )
-            if nonlinearity.size_of(left, limit) > 0.5:
-                failed[shape] = fit.deviance
-                continue
-        yield shape, list(dict.fromkeys(worse.name for worse in failed))
-    if failed:
-        yield min(failed, key=failed.__getitem__), []
+        left = harm_of_missing(
+            specimen, working.kept, working.kept_root, fit.residuals - best.residuals, best.residuals, spare
+        )
+        if fit.deviance - best.deviance < chi2_bound(0.05, spare) or nonlinearity.size_of(left, limit) < 0.5:
+            complete.append(shape)
+        if complete and shape.name == "spline" and complete[-1] is shape:
+            break
+    return [min(costs, key=costs.__getitem__), *complete]
 
 
 def _own_terms(case: Case, measure: Measure) -> list[Term]:
@@ -157,67 +133,50 @@ def _own_terms(case: Case, measure: Measure) -> list[Term]:
     return [term for term in alone if term[0] not in encoding.factors]
 
 
-def _proposal(
-    case: Case, shapes: dict[Measure, tuple[Shape, list[str]]], products: Sequence[Extra]
-) -> Proposal:
+def _proposal(case: Case, shapes: Mapping[Measure, Shape], products: Sequence[Extra]) -> Proposal:
     add: list[str] = []
     drop: list[Term] = []
-    actions, caveats = [], []
-    standing_for: dict[Predictor, str] = {}
-    for measure, (shape, failed) in shapes.items():
+    additions, replacements = [], []
+    for measure, shape in shapes.items():
         own = _own_terms(case, measure)
         gone = [term for term in own if term[0].text not in shape.terms]
-        new = listed(text for text in shape.terms if text not in [term[0].text for term in own])
-        new = f"a spline in {measure.name}" if "knots=" in new else new
+        new = [text for text in shape.terms if text not in [term[0].text for term in own]]
+        new = [f"a spline in {measure.name}"] if shape.name == "spline" else new
         add, drop = [*add, *shape.terms], [*drop, *gone]
-        actions.append(
-            f"use {new} in place of {listed(term[0].label for term in gone)}" if gone else f"add {new}"
-        )
-        caveats += [f"Simpler shapes for {measure.name} ({listed(failed, 6)}) left a curve."] * bool(failed)
-        if not shape.straight or shape.name == "levels":
-            standing_for[measure] = shape.terms[0]
+        if gone:
+            replacements.append(f"{listed(new)} in place of {listed(term[0].label for term in gone)}")
+        else:
+            additions += new
+    as_levels = {measure: shape.terms[0] for measure, shape in shapes.items() if shape.name == "levels"}
     mains = {family(term[0]) for term in case.fit.encoding.formula.terms if len(term) == 1}
     for product in products:
-        texts = [standing_for.get(p, p.node.text) for p in product.predictors if p.node]
-        add += [p.node.text for p in product.predictors if p.node and family(p.node) not in mains] + [
-            ":".join(texts)
-        ]
+        nodes = {p: p.node for p in product.predictors if p.node}
+        add += [node.text for node in nodes.values() if family(node) not in mains]
+        add.append(":".join(as_levels.get(p, node.text) for p, node in nodes.items()))  # type: ignore[arg-type]
+        additions.append(f"the interaction {' × '.join(p.name for p in nodes)}")
     # A flexible curve can reach any row that lies apart, which says nothing about whether the row belongs.
-    flexible = any(
-        m.apart.any() and s.name not in ("log", "square root", "quadratic") for m, (s, _) in shapes.items()
-    )
+    flexible = any(m.apart.any() and shape.name not in ("log", "quadratic") for m, shape in shapes.items())
     symptoms = tuple(name for name in _SYMPTOMS if name != "leverage" or not flexible)
-    if products:
-        crossed = listed((" × ".join(p.name for p in product.predictors) for product in products), 8)
-        actions.append(f"add the interaction{'s' * (len(products) > 1)} {crossed}")
+    actions = [
+        f"{verb} {listed(what, 8)}" for verb, what in (("use", replacements), ("add", additions)) if what
+    ]
     return Proposal(
-        listed(actions, 8).replace(" and add ", " and ", all(a.startswith("add ") for a in actions)),
-        {"formula": edited(case, add, drop)},
-        " ".join(caveats),
-        symptoms,
+        ", and ".join(actions) or "keep the formula", {"formula": edited(case, add, drop)}, "", symptoms
     )
 
 
 def _ladder(case: Case, terms: Sequence[Extra]) -> Iterator[Proposal]:
-    curved = dict.fromkeys(
-        p for t in terms if t.kind == "curve" for p in t.predictors if isinstance(p, Measure)
-    )
+    """All the missed terms, cheaply and then in full; after that the strongest one alone."""
+    terms = [term for term in terms if term.kind != "bend"][:_MOST_AT_ONCE]
+    curved = [p for term in terms if term.kind == "curve" for p in term.predictors if isinstance(p, Measure)]
+    ranked = {measure: _ranked_shapes(case, measure) for measure in dict.fromkeys(curved)}
     products = [term for term in terms if term.kind == "product"]
-    if not curved and not products:
-        return
-    ranked = {measure: _ranked_shapes(case, measure) for measure in curved}
-    chosen = {measure: first for measure, shapes in ranked.items() if (first := next(shapes, None))}
-    yield _proposal(case, chosen, products)
-    if not all(shape.straight for shape, _ in chosen.values()):
-        for measure, (shape, _) in chosen.items():
-            if not shape.straight:
-                chosen[measure] = next(
-                    (found for found in ranked[measure] if found[0].straight), chosen[measure]
-                )
-        yield _proposal(case, chosen, products)
-    for measure, shapes in ranked.items():
-        chosen[measure] = next((found for found in shapes if found[0].name == "spline"), chosen[measure])
-    yield _proposal(case, chosen, products)
+    rungs = [({m: s[min(rank, len(s) - 1)] for m, s in ranked.items()}, products) for rank in (0, 1, 99)]
+    if len(terms) > 1:
+        alone = {m: shapes[0] for m, shapes in ranked.items() if terms[0].predictors == (m,)}
+        rungs.append((alone, [] if alone else products[:1]))
+    proposals = [_proposal(case, *rung) for rung in rungs if terms]
+    yield from {proposal.changes["formula"]: proposal for proposal in proposals}.values()
 
 
 def _surface(case: Case) -> Iterator[Proposal]:
@@ -232,17 +191,8 @@ def _surface(case: Case) -> Iterator[Proposal]:
     yield from _ladder(
         instead, nonlinearity.culprits(instead, catalog.limits_of("nonlinearity", case.config))
     )
-    names = [measure.node.text for measure in specimen.measures if measure.node and measure.distinct > 2]
-    if 2 <= len(names) <= 8 and specimen.n >= 5 * len(names) ** 2:
-        add = [f"I({name}^2)" for name in names] + [f"{a}:{b}" for a, b in combinations(names, 2)]
-        yield Proposal("add every square and pairwise product", {"formula": edited(case, add)})
 
 
 def for_nonlinearity(case: Case, check: Check) -> Ladders:
     blamed = nonlinearity.culprits(case, catalog.limits_of(check.name, case.config))
-    if blamed[0].kind == "bend":
-        yield from for_response(case, check)
-        yield _surface(case)
-    else:
-        yield chain(_ladder(case, blamed), _surface(case))
-        yield from for_response(case, check)
+    yield _surface(case) if blamed[0].kind == "bend" else chain(_ladder(case, blamed), _surface(case))

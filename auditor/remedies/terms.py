@@ -5,78 +5,93 @@ from dataclasses import replace
 
 import numpy as np
 
-from auditor.checks import catalog, collinearity
+from auditor.checks import catalog
 from auditor.design.formula import Term
-from auditor.design.functions import inputs_of
 from auditor.design.syntax import Node, parse
 from auditor.diagnosis.case import Case
 from auditor.diagnosis.hierarchy import omissions
 from auditor.diagnosis.overlap import Family, Overlap
 from auditor.diagnosis.predictors import underlying
+from auditor.diagnosis.rivalry import Rivalry
 from auditor.remedies.proposal import Ladders, Proposal, edited, less, rounded, term_text
 from auditor.remedies.rows import leaving_out
 from auditor.results import Check
 from auditor.wording import listed, number
 
-_MOST_DROPPED = 20
+_MOST_DROPPED, _MOST_WEIGHED = 20, 6
+# Enough rows make any predictor clear. With this VIF, and under this share of the RSS, it is still a copy.
+_NEAR_COPY, _NEXT_TO_NOTHING = 20, 0.05
 _ALL_SYMPTOMS = ("nonlinearity", "heteroscedasticity", "autocorrelation", "outliers", "leverage", "normality")
 
 
 def _terms_using(case: Case, families: Sequence[Family]) -> list[Term]:
-    terms = case.fit.encoding.formula.terms
-    return [term for term in terms if any(f.inputs <= set(inputs_of(*term)) for f in families)]
+    return [term.parts for term in Overlap(case.fit).terms_using(families)]
 
 
-def _dropping(case: Case, overlap: Overlap, limit: float) -> Iterator[Proposal]:
-    """One predictor at a time, whichever costs least R², until no overlap is left."""
-    fit = case.fit
+def _least_needed(case: Case, rivalry: Rivalry, dropped: Sequence[Family]) -> tuple[Family, bool] | None:
+    """The next predictor to drop, and whether it can be spared: it is unclear, or a near copy of others.
+
+    The formula's first predictor is often the question, as is one in `expect`, so these go last.
+    """
+    involved, found = rivalry.involved(dropped), []
+    for family, vif in list(involved.items())[:_MOST_WEIGHED]:
+        worth = rivalry.worth([family], dropped)
+        spare = worth.p > 0.05 or (vif >= _NEAR_COPY and worth.share < _NEXT_TO_NOTHING)
+        expected = bool(set(family.variables) & set(case.config.expect))
+        found.append((not spare or expected, family is rivalry.rivals[0], worth.share, family))
+    if not found:
+        return None
+    needed, _, _, family = min(found, key=lambda option: option[:3])
+    return family, not needed
+
+
+def _dropping(case: Case, rivalry: Rivalry) -> Proposal | None:
+    """One predictor at a time, while they can be spared. If none can, one is dropped to show the cost."""
+    fit, dropped = case.fit, list[Family]()
     aliased = [term for term in fit.encoding.terms if not len(fit.places(term))]
-    remaining, dropped = list(overlap.families), list[Family]()
-
-    def explained(without: Sequence[Family]) -> float:
-        gone = _terms_using(case, without)
-        places = [overlap.places(term) for term in fit.encoding.terms if term.parts not in gone]
-        return overlap.explained(np.concatenate([np.zeros(0, int), *places]))
-
-    while len(dropped) < _MOST_DROPPED and (involved := collinearity.inflated(overlap, remaining, limit)[1]):
-        expected = [family for family in involved if not set(family.variables) & set(case.config.expect)]
-        dropped.append(max((expected or involved)[:4], key=lambda family: explained([*dropped, family])))
-        remaining.remove(dropped[-1])
-    if dropped or aliased:
-        lost = max(explained([]) - explained(dropped), 0)
-        yield Proposal(
-            f"drop {listed([*(term.name for term in aliased), *(family.name for family in dropped)])}",
-            {"formula": edited(case, drop=[*(term.parts for term in aliased), *_terms_using(case, dropped)])},
-            f"Dropping costs {'under 0.0001' if lost < 1e-4 else number(lost, 2)} of R². "
-            "The coefficients that stay take over the effect of what is dropped.",
-        )
-
-
-def _averaging(case: Case, overlap: Overlap, limit: float) -> Iterator[Proposal]:
-    involved = collinearity.inflated(overlap, overlap.families, limit)[1]
-    plain = [
-        f for f in involved if len(f.places) == 1 == len(_terms_using(case, [f])) == len(f.terms[0].parts)
+    while (option := _least_needed(case, rivalry, dropped)) and option[1] and len(dropped) < _MOST_DROPPED:
+        dropped.append(option[0])
+    advisable = bool(dropped or aliased)
+    if not advisable:
+        if not option:
+            return None
+        dropped = [option[0]]
+    lost = max(rivalry.explained([]) - rivalry.explained(dropped), 0)
+    caveats = [
+        f"Dropping costs {'under 0.0001' if lost < 1e-4 else number(lost, 2)} of R².",
+        "The coefficients that stay take over the effect of what is dropped.",
     ]
-    plain = [family for family in plain if family.terms[0].parts[0] not in case.fit.encoding.factors]
+    if not advisable:
+        caveats.append(f"It is not recommended, since {dropped[0].name} is needed in its own right.")
+    formula = edited(case, drop=[*(term.parts for term in aliased), *_terms_using(case, dropped)])
+    names = listed([*(term.name for term in aliased), *(family.name for family in dropped)], _MOST_DROPPED)
+    return Proposal(f"drop {names}", {"formula": formula}, " ".join(caveats), advisable=advisable)
+
+
+def _averaging(case: Case, rivalry: Rivalry, advisable: bool) -> Iterator[Proposal]:
+    plain = [
+        f
+        for f in rivalry.involved()
+        if len(f.places) == 1 == len(_terms_using(case, [f])) == len(f.terms[0].parts)
+        and f.terms[0].parts[0] not in case.fit.encoding.factors
+    ]
     if len(plain) < 2:
         return
-    likeness = overlap.correlations(np.concatenate([family.places for family in plain]))[0]
+    likeness = rivalry.overlap.correlations(np.concatenate([family.places for family in plain]))[0]
     twins = [(family, r) for family, r in zip(plain, likeness, strict=True) if abs(r) > 0.85][:6]
     if len(twins) > 1:
         total = " ".join(f"{'+' if r > 0 else '-'} scale({f.terms[0].parts[0].text})" for f, r in twins)[2:]
-        formula = edited(
-            case, [f"I(({total}) / {len(twins)})"], _terms_using(case, [family for family, _ in twins])
-        )
+        formula = edited(case, [f"I(({total}) / {len(twins)})"], _terms_using(case, [f for f, _ in twins]))
         caveat = "The average's coefficient measures their joint effect, per standard deviation."
-        yield Proposal(
-            f"average {listed(f.name for f, _ in twins)}, standardized", {"formula": formula}, caveat
-        )
+        action = f"average {listed(f.name for f, _ in twins)}, standardized"
+        yield Proposal(action, {"formula": formula}, caveat, advisable=advisable)
 
 
 def for_collinearity(case: Case, check: Check) -> Ladders:
-    overlap, limit = Overlap(case.fit), catalog.limits_of(check.name, case.config)["warn"]
-    yield _dropping(case, overlap, limit)
-    yield _averaging(case, overlap, limit)
+    rivalry = Rivalry(case.specimen, catalog.limits_of(check.name, case.config)["warn"])
+    if dropping := _dropping(case, rivalry):
+        yield [dropping]
+        yield _averaging(case, rivalry, dropping.advisable)
 
 
 def centring(case: Case) -> Proposal | None:
@@ -130,5 +145,5 @@ def for_specification(case: Case, check: Check) -> Ladders:
         ][:1]
         if named and len(case.fit.encoding.terms) > 1:
             formula = edited(case, drop=_terms_using(case, named))
-            caveat = "The error grows, since the earlier fit was too good to be true."
+            caveat = "The earlier fit was too good to be true, so its error is no standard to meet."
             yield [Proposal(f"drop {named[0].name}", {"formula": formula}, caveat)]

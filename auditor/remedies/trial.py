@@ -22,7 +22,10 @@ from auditor.diagnosis.specimen import lay_out
 from auditor.errors import AuditError
 from auditor.fit.model import fit_model
 from auditor.remedies.proposal import Proposal
-from auditor.results import Check
+from auditor.results import SEVERITY, Check
+
+OF_ROWS = frozenset({"leverage", "outliers"})
+_CLEARLY_SMALLER = 0.7
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +47,19 @@ class Trial:
         """A check that can no longer be assessed has not been cleared."""
         check = self.checks[name]
         return not check.flagged and not (check.status == "skipped" and check.applicable)
+
+    def removes(self, name: str, before: "Trial") -> bool:
+        """Rows that one check now blames in place of the other have not become ordinary."""
+        blamed = {row for other in self.flagged & OF_ROWS for row in self.checks[other].rows}
+        return self.clears(name) and (name not in OF_ROWS or blamed.isdisjoint(before.checks[name].rows[:3]))
+
+    def mends(self, name: str, before: "Trial") -> bool:
+        """Whether the finding is gone or clearly less grave, or a step has done its part of it."""
+        now, then = self.checks[name], before.checks[name]
+        if not now.flagged:
+            return self.removes(name, before)
+        milder = SEVERITY[now.status] < SEVERITY[then.status] or now.size < _CLEARLY_SMALLER * then.size
+        return milder or any(step.eases == name for step in self.steps)
 
 
 def changes_of(steps: tuple[Proposal, ...]) -> dict[str, Any]:

@@ -1,0 +1,26 @@
+"""How the audit's one false-alarm rate is shared among the parts of the diagnosis."""
+
+from typing import Literal
+
+import numpy as np
+
+from auditor.diagnosis.specimen import Specimen
+
+Part = Literal["mean", "variance", "correlation", "rows", "breaks"]
+SHARES: dict[Part, float] = {"mean": 0.25, "variance": 0.22, "correlation": 0.22, "rows": 0.2, "breaks": 0.11}
+# With few rows a missed fault is far likelier than a false alarm, so the default rate is raised there.
+_ROWS, _RAISED_BY = (60, 150), (1.75, 1.0)
+# Two rows that move a slope are a fact, and their chance is only an upper bound, so it has no share.
+_INFLUENCE_ROWS, _INFLUENCE_TIMES_THE_RATE = (50, 100), (1.25, 0.25)
+
+
+def levels_for(specimen: Specimen) -> dict[Part, float]:
+    rate = specimen.config.false_alarm_rate
+    if "false_alarm_rate" not in specimen.config.model_fields_set:
+        rate *= float(np.interp(specimen.n, _ROWS, _RAISED_BY))
+    return {part: share * rate for part, share in SHARES.items()}
+
+
+def influence_level(specimen: Specimen) -> float:
+    times = np.interp(specimen.n, _INFLUENCE_ROWS, _INFLUENCE_TIMES_THE_RATE)
+    return specimen.config.false_alarm_rate * float(times)

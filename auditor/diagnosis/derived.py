@@ -1,0 +1,73 @@
+"""Columns that were computed from other columns before the data was saved: `expersq`, or last year's y."""
+
+from collections.abc import Iterator, Sequence
+from itertools import combinations
+
+import numpy as np
+
+from auditor.arrays import Floats
+from auditor.design.sequence import has_earlier
+from auditor.diagnosis.predictors import Grouping, Measure, Predictor
+from auditor.diagnosis.specimen import Specimen
+
+# A formula must leave this little of what its inputs leave by themselves. Rounded columns pass.
+_EXACT = 1e-3
+_ROWS, _LEAST_SPARE_ROWS = 400, 4
+_MOST_PARTNERS = 20  # pairs of them are tried
+_MOST_LEVELS = 12
+
+
+def _left_by(columns: Sequence[Floats], target: Floats) -> float:
+    design = np.column_stack([np.ones(len(target)), *columns])
+    design /= np.maximum(np.linalg.norm(design, axis=0), 1e-300)
+    left = target - design @ np.linalg.lstsq(design, target)[0]
+    return float(left @ left)
+
+
+def _formulas(
+    others: Sequence[Predictor], rows: slice
+) -> Iterator[tuple[tuple[Predictor, ...], list[Floats], list[Floats]]]:
+    """Each likely formula's inputs, their plain columns, and the columns that it adds to those."""
+    plain: dict[Predictor, list[Floats]] = {}
+    for other in others:
+        if isinstance(other, Grouping):
+            if len(other.levels) <= _MOST_LEVELS:
+                plain[other] = list(other.indicators()[1:, rows])
+            continue
+        x = other.standard[rows]
+        plain[other] = [x]
+        yield (other,), [x], [x**2]
+        yield (other,), [x], [x**2, x**3, x**4]
+        if other.values.min() > 0:
+            yield (other,), [x], [np.log(other.values[rows])]
+    for a, b in combinations(plain, 2):
+        yield (a, b), plain[a] + plain[b], [first * second for first in plain[a] for second in plain[b]]
+
+
+def sources_of(measure: Measure, specimen: Specimen) -> tuple[Predictor, ...]:
+    """The predictors that this one is a power, a log or a product of."""
+    rows = slice(None, None, max(len(specimen) // _ROWS, 1))
+    target = measure.standard[rows]
+
+    def likeness(other: Predictor) -> float:
+        if isinstance(other, Grouping):
+            return 1.0
+        values = other.standard[rows] - other.standard[rows].mean()
+        return float(abs(values @ target) / (np.linalg.norm(values) * np.linalg.norm(target) + 1e-300))
+
+    others = sorted((p for p in specimen.predictors if p is not measure), key=likeness, reverse=True)
+    for inputs, plain, added in _formulas(others[:_MOST_PARTNERS], rows):
+        # With no more settings than columns, any values at all would fit exactly.
+        settings = len(np.unique(np.array(plain), axis=1).T)
+        product = len(inputs) == 2 and len(target) > len(plain) + len(added) + _LEAST_SPARE_ROWS
+        if product or settings > len(added) + 2:
+            left = _left_by(plain + added, target)
+            if left < 1e-4 * len(target) * target.var() and left < _EXACT * _left_by(plain, target):
+                return inputs
+    return ()
+
+
+def is_lagged_response(measure: Measure, specimen: Specimen) -> bool:
+    paired = np.flatnonzero(has_earlier(specimen.runs, 1))
+    same = np.isclose(measure.values[paired], specimen.response[paired - 1], rtol=1e-5, atol=0)
+    return bool(specimen.time and measure.distinct > 2 and len(paired) and same.mean() > 0.9)

@@ -1,0 +1,84 @@
+"""Whether slopes differ within and between groups (Mundlak). That is bias, which no covariance repairs."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from auditor.arrays import Ints
+from auditor.diagnosis.specimen import Specimen
+from auditor.diagnosis.working import WorkingModel
+from auditor.stats.clusters import group_totals
+from auditor.stats.qr import scaled_inverse_root
+from auditor.stats.tails import t_two_sided
+
+_LEAST_GROUPS = 5  # for a standard error from the groups' scores
+_MOST_COLUMNS = 4  # a longer factor is a control, and nobody reads its levels as slopes
+
+
+@dataclass(frozen=True)
+class Contrast:
+    """One coefficient, pooled and within groups. Standard errors are clustered."""
+
+    place: int
+    pooled: float
+    within: float
+    pooled_error: float
+    within_error: float
+    p: float  # of their difference, multiplied by the number of slopes compared
+
+    @property
+    def share(self) -> float:
+        return abs(self.within - self.pooled) / max(abs(self.within), abs(self.pooled), 1e-300)
+
+
+def has_group_levels(specimen: Specimen) -> bool:
+    return any(factor.columns == (specimen.config.group,) for factor in specimen.factors)
+
+
+def _read_places(specimen: Specimen) -> Ints:
+    fit = specimen.fit
+    terms = [
+        term
+        for term in fit.encoding.terms
+        if len(term.names) <= _MOST_COLUMNS and term.variables != (specimen.config.order,)
+    ]
+    return np.concatenate([np.zeros(0, int), *map(fit.places, terms)])
+
+
+def within_contrasts(specimen: Specimen, working: WorkingModel) -> list[Contrast]:
+    """For each slope that varies within groups. Missed curves are taken out of the response first."""
+    groups, rows = specimen.groups, working.kept & specimen.sample.searchable
+    if groups is None or has_group_levels(specimen):
+        return []
+    weights = specimen.root_weights * rows
+    sizes = group_totals(weights**2, groups)
+    count = int(np.count_nonzero(sizes))
+    if count < _LEAST_GROUPS:
+        return []
+    root = scaled_inverse_root((specimen.basis * rows) @ specimen.basis.T)
+    pooled = root @ specimen.basis * rows
+    bread = specimen.basis_to_coefficients[places := _read_places(specimen)] @ root.T
+    response = (
+        specimen.residuals - working.regression.contribution(working.terms("curve", "product"))
+    ) * rows
+    residuals = response - (pooled @ response) @ pooled
+
+    both = np.vstack([pooled, residuals])
+    both -= (group_totals(both * weights, groups) / np.maximum(sizes, 1e-300))[:, groups] * weights
+    within_root = scaled_inverse_root(both[:-1] @ both[:-1].T, np.ones(len(pooled)))
+    within = within_root @ both[:-1]
+    effects = within @ both[-1]
+    # A slope has a value within groups only if the demeaned design still spans its direction.
+    spanned = np.linalg.qr(within_root.T).Q
+    varies = np.linalg.norm(bread @ spanned, axis=1) > (1 - 1e-6) * np.linalg.norm(bread, axis=1)
+    places, bread = places[varies], bread[varies]
+
+    pooled_scores = group_totals(bread @ pooled * residuals, groups)
+    within_scores = group_totals(bread @ within_root.T @ within * (both[-1] - effects @ within), groups)
+    errors = np.linalg.norm([pooled_scores, within_scores, within_scores - pooled_scores], axis=2)
+    errors = errors * np.sqrt(count / (count - 1)) + 1e-300
+    moves = bread @ within_root.T @ effects
+    p = np.minimum(len(places) * t_two_sided(moves / errors[2], count - 1), 1)
+    estimates = specimen.estimates[places]
+    figures = np.column_stack([estimates, estimates + moves, errors[0], errors[1], p])
+    return [Contrast(int(place), *row) for place, row in zip(places, figures.tolist(), strict=True)]

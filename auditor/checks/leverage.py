@@ -5,7 +5,7 @@ flagged, after any missed curve and unequal variance are allowed for:
 
 - far rows that depart from the rest. They hide one another from Cook's distance, so they are sought from a
   robust start (least trimmed squares) and judged together, by how far the coefficients move without them
-- one row that decides a slope, with a large Cook's distance or a studentized residual past 3, or two rows
+- one row that decides a slope, with a large Cook's distance or a studentized residual past 4, or two rows
   that move a slope further than chance would
 - a slope that rests on one row, which nothing else can confirm
 
@@ -30,7 +30,7 @@ from auditor.checks.harms import ruled_out_by_rows
 from auditor.diagnosis.budget import influence_level
 from auditor.diagnosis.case import Case
 from auditor.diagnosis.classical import Classical
-from auditor.diagnosis.influence import Influence
+from auditor.diagnosis.influence import Influence, Single
 from auditor.diagnosis.predictors import Measure
 from auditor.diagnosis.row_harm import RowHarm, row_harm
 from auditor.fit.covariance import FULL_LEVERAGE
@@ -45,10 +45,10 @@ THRESHOLDS = {
     "share": Threshold(0.1, "share of the coefficient that the move must also be"),
     "fail_share": Threshold(0.35, "the same share, for a move of three standard errors or more"),
     "decides": Threshold(2.0, "standard errors by which any one or two rows move a slope"),
-    "decides_share": Threshold(0.2, "share of the slope that this move must also be"),
+    "decides_share": Threshold(0.3, "share of the slope that this move must also be"),
     "cook": Threshold(2.0, "Cook's distance of one row, if it also passes `warn` and `share`"),
 }
-_ODD = 3  # a studentized residual; a far row within it agrees with the rest
+_AT_ODDS, _FAR_OFF = 1.8, 4  # studentized residuals
 WORTH_A_LOOK = 0.5  # Cook's distance
 
 
@@ -64,14 +64,18 @@ def _is_material(case: Case, harm: RowHarm, limit: Limits) -> bool:
     return grading.material_shift(case, harm, limit["share"])[1] >= limit["warn"]
 
 
+def _decides_a_slope(row: Single, limit: Limits) -> bool:
+    """The more a row moves the fit, the less it need disagree with the others."""
+    if row.cook >= limit["cook"] and row.studentized >= _AT_ODDS:
+        return row.shift >= limit["warn"] and row.share >= limit["share"]
+    return (
+        row.studentized >= _FAR_OFF and row.shift >= limit["decides"] and row.share >= limit["decides_share"]
+    )
+
+
 def _deciding_rows(case: Case, limit: Limits) -> list[Influence]:
     """Rows that each decide a slope, or else a pair that moves one beyond chance. Strongest first."""
-    singles: list[Influence] = [
-        row
-        for row in case.deletions.singles
-        if (row.shift >= limit["decides"] and row.share >= limit["decides_share"] and row.studentized >= _ODD)
-        or (row.cook >= limit["cook"] and row.shift >= limit["warn"] and row.share >= limit["share"])
-    ]
+    singles: list[Influence] = [row for row in case.deletions.singles if _decides_a_slope(row, limit)]
     # Where the errors are correlated, two rows are not two pieces of evidence.
     if singles or case.working.correlation:
         return sorted(singles, key=lambda row: -row.shift)

@@ -31,8 +31,8 @@ class Influence:
 
 @dataclass(frozen=True)
 class Single(Influence):
-    cook: float
     studentized: float  # its size
+    cook: float
 
 
 @dataclass(frozen=True)
@@ -156,7 +156,7 @@ class Deletions:
         studentized = np.abs(deleted) * np.sqrt(1 - leverage) / rse
         best = np.argmax(shifts * np.minimum(shares, _AMPLE_SHARE), axis=0)
         return [
-            Single(at[[i]], int(self._places[j]), shifts[j, i], shares[j, i], cook[i], studentized[i])
+            Single(at[[i]], int(self._places[j]), shifts[j, i], shares[j, i], studentized[i], cook[i])
             for i, j in enumerate(best)
         ]
 
@@ -184,7 +184,7 @@ class Deletions:
             return None
         slope, pair = np.unravel_index(np.argmax(shifts), shifts.shape)
         shift, at = float(shifts[slope, pair]), pairs[pair][np.argsort(-np.abs(pulls[slope, pair]))]
-        return Pair(at, int(self._places[slope]), shift, float(shares[slope, pair]), self._chance(shift))
+        return Pair(at, int(self._places[slope]), shift, shares[slope, pair], self._chance(shift))
 
     def _chance(self, shift: float) -> float:
         """Bonferroni's bound, over each slope and the pairs of rows with most say in it."""

@@ -53,7 +53,7 @@ class Alarms:
         cures = [
             (cause, trial)
             for cause, trials in self.tried.items()
-            for trial in trials
+            for trial in (trials if cause != "collinearity" else ())  # overlap leaves the residuals alone
             if self.checks[cause].flagged and trial.clears(cause) and trial.changes.keys() != {"covariance"}
         ]
         # A test may fall silent on the sample only for want of rows.

@@ -125,6 +125,11 @@ class Check:
     def flagged(self) -> bool:
         return self.status in ("warn", "fail")
 
+    @property
+    def ruled_out(self) -> set[Use]:
+        """The uses that the model cannot be trusted for."""
+        return set(self.harms or ALL_USES) - set(self.tolerable) if self.status == "fail" else set()
+
 
 @dataclass(frozen=True)
 class Remedy:

@@ -6,7 +6,7 @@ from auditor.analyses.linear import Estimates
 from auditor.analyses.profile import Axis, Profile
 from auditor.analyses.subject import LEVEL, Subject
 from auditor.arrays import Floats
-from auditor.checks.drawing import cloud, held_rows, marked
+from auditor.checks.drawing import cloud, marked, notable_rows
 from auditor.plots import Band, Layer, Line, Plot
 from auditor.results import Section
 from auditor.wording import listed, p_clause
@@ -64,7 +64,7 @@ def curve_plot(subject: Subject, axis: Axis, grid: Floats, fitted: Estimates) ->
     layers = (
         cloud(specimen.sample, x, y),
         *band_and_line(grid, fitted),
-        *marked(specimen, x, y, held_rows(subject.case)),
+        *marked(specimen, x, y, notable_rows(subject.case)),
     )
     title = f"{subject.response.label} against {axis.name}"
     return Plot(title, caption, axis.name, subject.response.axis, layers, axis.scale, sampled=subject.sampled)

@@ -9,7 +9,6 @@ from auditor.analyses.phrases import ESTIMATE_COLUMNS, estimate_cells
 from auditor.analyses.profile import Profile
 from auditor.analyses.subject import Subject, Test, Variable
 from auditor.design.encoding import TermColumns
-from auditor.design.functions import inputs_of
 from auditor.results import Cell, CellKind, Section, Table
 from auditor.wording import listed, number, p_clause, percent
 
@@ -71,15 +70,14 @@ def interactions(subject: Subject, profile: Profile) -> Section | None:
 
 def _found(subject: Subject) -> list[_Interaction]:
     """Those that explain most come first."""
-    owner = {node: variable for variable in subject.variables for node in variable.inputs}
     terms: dict[frozenset[Variable], list[TermColumns]] = {}
     for term in subject.fit.encoding.terms:
-        terms.setdefault(frozenset(owner[node] for node in inputs_of(*term.parts)), []).append(term)
+        terms.setdefault(frozenset(subject.variables_in(term)), []).append(term)
     found = []
     for members, own in terms.items():
         if len(members) > 1:
             tested = tuple(term for other, more in terms.items() if members <= other for term in more)
-            ordered = tuple(dict.fromkeys(owner[node] for node in inputs_of(*own[0].parts)))
+            ordered = subject.variables_in(own[0])
             pure = all(members - {variable} in terms for variable in members)
             found.append(_Interaction(ordered, subject.test(tested), pure))
     return sorted(found, key=lambda interaction: -interaction.test.share)

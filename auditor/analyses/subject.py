@@ -10,6 +10,7 @@ from auditor.analyses.linear import LinearModel
 from auditor.analyses.phrases import Response
 from auditor.arrays import Floats, Ints, Mask
 from auditor.design.encoding import TermColumns
+from auditor.design.formula import is_ratio
 from auditor.design.functions import BASES, inputs_of
 from auditor.design.syntax import Node
 from auditor.diagnosis.case import Case
@@ -143,19 +144,46 @@ class Subject:
         rows = self.fit.solution.r_inverse[self.fit.places(term)]
         return rows[1:] - rows[:1] if term.indicators == (True,) else rows
 
+    def _sources(self, part: Node) -> tuple[tuple[Node, ...], ...]:
+        """The inputs of a part, in sets that change together. A ratio is one, unless crossed with its own."""
+        inputs = inputs_of(part)
+        if is_ratio(part):
+            terms = self.fit.encoding.formula.terms
+            partners = [other for term in terms if part in term for other in term if other != part]
+            if not set(inputs) & set(inputs_of(*partners)):
+                return (inputs,)
+        return tuple((node,) for node in inputs)
+
+    def variables_in(self, term: TermColumns) -> tuple[Variable, ...]:
+        """In the order of the term's parts."""
+        inputs = inputs_of(*term.parts)
+        found = dict.fromkeys(v for part in term.parts for v in self._variables_of[part])
+        return tuple(sorted(found, key=lambda variable: inputs.index(variable.inputs[0])))
+
+    @cached_property
+    def _variables_of(self) -> dict[Node, list[Variable]]:
+        found: dict[Node, list[Variable]] = {}
+        for variable in self.variables:
+            for part in variable.parts:
+                found.setdefault(part, []).append(variable)
+        return found
+
     @cached_property
     def variables(self) -> list[Variable]:
         """Those that explain most come first."""
         encoding = self.fit.encoding
-        parts_using: dict[Node, list[Node]] = {}
-        for part in encoding.formula.parts:
-            for node in inputs_of(part):
-                parts_using.setdefault(node, []).append(part)
+        sources = {part: self._sources(part) for part in encoding.formula.parts}
+        parts_using: dict[tuple[Node, ...], list[Node]] = {}
+        for part, own_sources in sources.items():
+            for source in own_sources:
+                parts_using.setdefault(source, []).append(part)
         inputs_by_parts: dict[tuple[Node, ...], list[Node]] = {}
-        for node, using in parts_using.items():
-            inputs_by_parts.setdefault(tuple(using), []).append(node)
+        for source, using in parts_using.items():
+            inputs_by_parts.setdefault(tuple(using), []).extend(source)
         members = {
-            term.name: list(dict.fromkeys(tuple(parts_using[node]) for node in inputs_of(*term.parts)))
+            term.name: list(
+                dict.fromkeys(tuple(parts_using[s]) for part in term.parts for s in sources[part])
+            )
             for term in encoding.terms
         }
         terms_using: dict[tuple[Node, ...], list[TermColumns]] = {parts: [] for parts in inputs_by_parts}

@@ -61,7 +61,7 @@ def valley(subject: Subject) -> Section | None:
 
 def _pair(subject: Subject) -> Ints | None:
     """Of the slopes whose VIF is past the threshold, the two whose estimates trade off most."""
-    fit, overlap = subject.fit, subject.overlap
+    fit = subject.fit
     slopes = [fit.places(v.terms[0])[0] for v in subject.having("slope") if not v.aliased]
     if len(slopes) < 2:
         return None

@@ -178,8 +178,8 @@ def _of_the_errors(case: Case, limit: Limits) -> Check:
     if correlation.lags and not config.order:
         summary = f"Neighbouring rows share something: {summary[0].lower()}{summary[1:]}"
         advice.append(
-            "If the file is in time order, set `order`. If it is sorted by something else, such as a place or "
-            "a subject, name that as `group` or add it to the formula."
+            "If the file is in time order, set `order`. If it is sorted by something else, such as a place "
+            "or a subject, name that as `group` or add it to the formula."
         )
     if correlation.within_group and case.rows.groups < ENOUGH_CLUSTERS:
         advice.append(

@@ -30,29 +30,42 @@ from auditor.diagnosis.classical import Classical
 from auditor.diagnosis.overlap import Family, Overlap, per_column
 from auditor.diagnosis.rivalry import Rivalry
 from auditor.plots import Bars, Correlations, Plot, Rule
-from auditor.results import Check, Table
+from auditor.results import Check, Status, Table
 from auditor.stats.sampling import largest
 from auditor.wording import listed, number
 
 NAME, TITLE = "collinearity", "Collinearity"
 THRESHOLDS = {
-    "warn": Threshold(5, "VIF among different predictors"),
-    "fail": Threshold(10, "the same VIF, for a predictor whose effect it hides"),
+    "warn": Threshold(5, "VIF among different predictors, where one is not significant or changes sign"),
+    "fail": Threshold(10, "the same VIF: it always warns, and fails where it hides an effect"),
 }
 _SHOWN = 12
 _BY_DESIGN = "among terms built from the same predictors, or with the effects of groups or time"
 
 
+def _unclear(case: Case, involved: Mapping[Family, float]) -> dict[Family, float]:
+    """Those that are not significant, with their F statistics."""
+    tests = {family: case.fit.wald(family.places) for family in list(involved)[:_SHOWN]}
+    return {family: f or 0.0 for family, (f, p) in tests.items() if p is None or p > 0.05}
+
+
+def _reversed(case: Case, rivalry: Rivalry, involved: Mapping[Family, float]) -> bool:
+    """Whether a slope has the other sign when its predictor stands alone."""
+    columns = rivalry.overlap.standardised
+    places = [family.places[0] for family in involved if len(family.places) == 1]
+    return bool((columns[:, -1] @ columns[:, places] * case.fit.estimates[places] < 0).any())
+
+
 def _hidden(case: Case, rivalry: Rivalry, involved: Mapping[Family, float]) -> list[Family]:
-    """Those that are not significant, though the set is, and though they would be without the overlap."""
+    """Unclear though the set is clear: the most inflated, and any that would be clear without the overlap."""
     if case.fit.solution.perfect or rivalry.worth(list(involved)).p > 0.01:
         return []
-    found = []
-    for family, vif in list(involved.items())[:_SHOWN]:
-        f, p = case.fit.wald(family.places)
-        if f is not None and p is not None and p > 0.05 and (f * vif > 4 or vif == max(involved.values())):
-            found.append(family)
-    return found
+    worst = next(iter(involved))
+    return [
+        family
+        for family, f in _unclear(case, involved).items()
+        if family is worst or f * involved[family] > 4
+    ]
 
 
 def judge(case: Case, limit: Limits) -> Check:
@@ -82,9 +95,12 @@ def judge(case: Case, limit: Limits) -> Check:
             "If each predictor is needed in its own right, keep them all, read their intervals, and waive "
             "this: dropping one would bias the others."
         )
+    status: Status = "fail" if any(involved[family] >= limit["fail"] for family in hidden) else "warn"
+    if worst < limit["fail"] and not _unclear(case, involved) and not _reversed(case, rivalry, involved):
+        status, after = "note", f"{after}, but each effect is still clear"
     return Check(
         NAME,
-        "fail" if any(involved[family] >= limit["fail"] for family in hidden) else "warn",
+        status,
         f"{summary}{after}.",
         variables=tuple(dict.fromkeys(name for family in involved for name in family.variables)),
         statistics=statistics,
@@ -95,7 +111,7 @@ def judge(case: Case, limit: Limits) -> Check:
         ),
         advice=(advice,),
         harms=("coefficients",),
-        size=worst / limit["warn"],
+        size=worst / limit["fail" if status == "note" else "warn"],
     )
 
 

@@ -5,6 +5,7 @@ import numpy as np
 from auditor.arrays import Floats, Ints
 from auditor.design.bases import natural_spline
 from auditor.diagnosis.case import Case
+from auditor.diagnosis.influence import DECIDES, DECIDES_SHARE
 from auditor.diagnosis.predictors import Measure
 from auditor.diagnosis.sample import Sample
 from auditor.diagnosis.specimen import Specimen
@@ -32,17 +33,27 @@ def marked(specimen: Specimen, x: Floats, y: Floats, at: Ints) -> tuple[Layer, .
     return (Points(x[at], y[at], "flag", specimen.labels(at[:MOST_LABELLED])),) if len(at) else ()
 
 
-def held_rows(case: Case) -> Ints:
-    at = np.flatnonzero(case.working.strays)
-    return at[np.argsort(-np.abs(case.working.surprises[at]), kind="stable")]
+def weightiest_first(case: Case, at: Ints) -> Ints:
+    """By how far each row is from the working model, and how much say it has in the fit."""
+    return at[
+        np.argsort(-np.abs(case.working.surprises[at]) * np.sqrt(case.specimen.leverage[at]), kind="stable")
+    ]
+
+
+def notable_rows(case: Case) -> Ints:
+    """The stray rows, and any two that a slope leans on."""
+    pair = case.deletions.strongest_pair(DECIDES, DECIDES_SHARE)
+    return weightiest_first(
+        case, np.union1d(np.flatnonzero(case.working.strays), pair.at if pair else []).astype(int)
+    )
 
 
 def scatter(case: Case, x: Floats, y: Floats, smooth: bool = True) -> tuple[Layer, ...]:
-    """All rows, a smoother through those that are not held out, and those that are."""
+    """All rows, a smoother through those that are not held out, and those that matter most."""
     specimen = case.specimen
     rows = specimen.sample.searchable & ~case.working.held
     trend = smoother(x[rows], y[rows]) if smooth else ()
-    return (cloud(specimen.sample, x, y), *trend, *marked(specimen, x, y, held_rows(case)))
+    return (cloud(specimen.sample, x, y), *trend, *marked(specimen, x, y, notable_rows(case)))
 
 
 def smoother(x: Floats, y: Floats) -> tuple[Layer, ...]:

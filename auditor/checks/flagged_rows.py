@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from auditor.checks.drawing import held_rows
+from auditor.checks.drawing import weightiest_first
 from auditor.checks.leverage import rows_at
 from auditor.data.frame import Labels, spelled
 from auditor.design.functions import columns_of
@@ -21,7 +21,8 @@ def flagged_rows(case: Case, checks: Mapping[str, Check]) -> Table:
         else np.zeros(0, int)
     )
     # A check lists only its worst rows; the file has all that were found.
-    more = held_rows(case).tolist() if named.keys() & {"outliers", "leverage"} else []
+    strays = weightiest_first(case, np.flatnonzero(case.working.strays))
+    more = strays.tolist() if named.keys() & {"outliers", "leverage"} else []
     at = np.array(list(dict.fromkeys([*listed, *more])), int)
     frame, kinds = specimen.sample.frame[at], case.fit.encoding.scope.kinds
     remote = case.held.remote[at] & ("leverage" in named)

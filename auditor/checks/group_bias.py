@@ -53,17 +53,17 @@ def with_bias(case: Case, check: Check, limit: Limits) -> Check:
     return replace(
         check,
         status="fail" if overturned or check.status == "fail" else "warn",
-        summary=f"Differences between one {group} and another bias the coefficient of {names[worst.place]}: "
-        f"it is {number(worst.pooled)} as fitted, but {number(worst.within)} within each {group}.",
+        summary=f"The groups in {group} differ in ways tied to {names[worst.place]}, which biases its "
+        f"coefficient: it is {number(worst.pooled)} as fitted, but {number(worst.within)} within groups.",
         variables=tuple(dict.fromkeys([group, *check.variables])),
         statistics={**check.statistics, "slopes_within": {names[c.place]: c.within for c in biased}},
         consequences=(
-            f"What sets one {group} apart is tied to the predictor, so the slope takes the credit for it. "
+            "The slope takes the credit for whatever else sets the groups apart. "
             "No choice of standard errors repairs that.",
             check.summary,
             *check.consequences,
         ),
-        advice=(f"To learn what a change does within one {group}, give each its own level.", *check.advice),
+        advice=("To learn what a change does within a group, give each group its own level.", *check.advice),
         harms=("coefficients", "inference"),
         tolerable=() if overturned else ("coefficients",),
         size=max(check.size, worst.share / limit["bias"]),

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from auditor.arrays import Floats
-from auditor.checks.grading import CLEARLY, NOT_AT_ALL, changed_conclusions, slope_places
+from auditor.checks.grading import CLEARLY, NOT_AT_ALL, changed_conclusions, material_shift, slope_places
 from auditor.diagnosis.case import Case
 from auditor.diagnosis.mean_harm import MeanHarm
 from auditor.diagnosis.row_harm import RowHarm
@@ -17,6 +17,7 @@ from auditor.results import Use
 MATERIAL_MISS, MATERIAL_WORST_MISS = 0.2, 0.75
 # What missed terms explain, over what their predictors explain as fitted.
 MISDESCRIBED, MEANINGLESS = 0.1, 1.0
+LARGE_SHIFT, LARGE_SHARE = 3, 0.3  # of a coefficient: in standard errors, and as a share of it
 
 
 def _response_variance(case: Case, mass: Floats) -> float:
@@ -56,10 +57,14 @@ def ruled_out_by_terms(case: Case, harm: MeanHarm, terms: Sequence[Extra], large
     return tuple(use for use, ruled_out in verdicts.items() if ruled_out)
 
 
-def ruled_out_by_rows(case: Case, harm: RowHarm, large_shift: bool, large_inflation: bool) -> tuple[Use, ...]:
+def ruled_out_by_rows(
+    case: Case, harm: RowHarm, large_share: float, large_inflation: bool
+) -> tuple[Use, ...]:
     mass = case.specimen.sample.mass * harm.left_out.rows
     moved = float(np.average((harm.kept.residuals - harm.left_out.residuals) ** 2, weights=mass))
-    overturned = large_shift or bool(changed_conclusions(case, harm))
+    overturned = material_shift(case, harm, large_share)[1] >= LARGE_SHIFT or bool(
+        changed_conclusions(case, harm)
+    )
     verdicts: dict[Use, bool] = {
         "coefficients": overturned,
         "inference": overturned or large_inflation,

@@ -26,11 +26,11 @@ import numpy as np
 from auditor.arrays import Ints
 from auditor.checks import drawing, grading
 from auditor.checks.grading import Alarm, Limits, Threshold, with_evidence
-from auditor.checks.harms import ruled_out_by_rows
+from auditor.checks.harms import LARGE_SHARE, ruled_out_by_rows
 from auditor.diagnosis.budget import influence_level
 from auditor.diagnosis.case import Case
 from auditor.diagnosis.classical import Classical
-from auditor.diagnosis.influence import Influence, Single
+from auditor.diagnosis.influence import DECIDES, DECIDES_SHARE, Influence, Single
 from auditor.diagnosis.predictors import Measure
 from auditor.diagnosis.row_harm import RowHarm, row_harm
 from auditor.fit.covariance import FULL_LEVERAGE
@@ -43,9 +43,9 @@ NAME, TITLE = "leverage", "Leverage"
 THRESHOLDS = {
     "warn": Threshold(1.0, "standard errors by which far rows that misfit move a coefficient"),
     "share": Threshold(0.1, "share of the coefficient that the move must also be"),
-    "fail_share": Threshold(0.35, "the same share, for a move of three standard errors or more"),
-    "decides": Threshold(2.0, "standard errors by which any one or two rows move a slope"),
-    "decides_share": Threshold(0.3, "share of the slope that this move must also be"),
+    "fail_share": Threshold(LARGE_SHARE, "the same share, for a move of three standard errors or more"),
+    "decides": Threshold(DECIDES, "standard errors by which any one or two rows move a slope"),
+    "decides_share": Threshold(DECIDES_SHARE, "share of the slope that this move must also be"),
     "cook": Threshold(2.0, "Cook's distance of one row, if it also passes `warn` and `share`"),
 }
 _AT_ODDS, _FAR_OFF = 1.8, 4  # studentized residuals
@@ -109,8 +109,7 @@ def judge(case: Case, limit: Limits) -> Check:
     if not harm:
         return _lone_rows(case) or _fragile(case, limit) or _harmless(case)
     place, shift = grading.material_shift(case, harm, limit["share"])
-    large = grading.material_shift(case, harm, limit["fail_share"])[1] >= 3
-    ruled_out = ruled_out_by_rows(case, harm, large, False)
+    ruled_out = ruled_out_by_rows(case, harm, limit["fail_share"], False)
     extreme, s = _extreme_in(case, harm.at), "s" * (harm.count == 1)
     named, far_in = grading.rows_named(case, harm.at), listed((m.name for m in extreme), 3)
     summary = (

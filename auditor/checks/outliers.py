@@ -20,7 +20,7 @@ from scipy import special
 from auditor.arrays import Floats
 from auditor.checks import drawing, grading, leverage
 from auditor.checks.grading import Alarm, Limits, Threshold, with_evidence
-from auditor.checks.harms import ruled_out_by_rows
+from auditor.checks.harms import LARGE_SHARE, ruled_out_by_rows
 from auditor.diagnosis.case import Case
 from auditor.diagnosis.classical import Classical
 from auditor.diagnosis.row_harm import RowHarm, row_harm
@@ -109,7 +109,7 @@ def judge(case: Case, limit: Limits) -> Check:
         (harm.inflation - 1) / limit["warn"] / allowance, shift / limit["warn_shift"] / shift_allowance
     )
     heavy = allowance > 1
-    ruled_out = ruled_out_by_rows(case, harm, False, harm.inflation - 1 >= limit["fail"])
+    ruled_out = ruled_out_by_rows(case, harm, LARGE_SHARE, harm.inflation - 1 >= limit["fail"])
     status, one = grading.grade(size, bool(ruled_out)), harm.count == 1
     s = "s" * one
     if status == "note":

@@ -240,13 +240,15 @@ def _large_count(case: Case) -> Iterator[Check]:
     negative = float(np.mean(fitted < 0)) if values.min() <= 1 else 0.0
     if not widening and not like_poisson and not negative:
         return
-    seen = f"{percent(negative)} of its fitted values are negative" if negative else ""
-    seen = seen or ("its spread grows with its mean" if widening else "its variance is about its mean")
+    seen = "has a spread that grows with its mean" if widening else "has a variance about equal to its mean"
+    if negative:
+        seen = f"is never negative, yet {percent(negative)} of its fitted values are"
     yield _flaw(
         "large count",
         "warn" if negative >= 0.02 else "note",
-        f"{response.label} holds only whole numbers, and {seen}. If it is a count, that calls for a count model.",
-        "A count cannot fall below zero, and its variance grows with its mean. A straight line allows neither.",
+        f"{response.label} {seen}. It holds only whole numbers: "
+        "if it is a count, a count model suits it better.",
+        "A count cannot fall below zero, and its variance grows with its mean. A line allows neither.",
         ("prediction",) if negative else (),
         columns_of(response),
         "Fit a Poisson or negative binomial regression.",

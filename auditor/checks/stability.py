@@ -59,7 +59,9 @@ def judge(case: Case, limit: Limits) -> Check:
     if not terms:
         return passed(NAME, f"The relationship holds steady along {time.name}.", case)
     harm = mean_harm(case.specimen, case.working, terms)
-    size, what = nonlinearity.size_of(harm, limit), listed((_describe(case, term) for term in terms), 3)
+    size, what = nonlinearity.size_of(harm, limit), listed(_describe(case, term) for term in terms)
+    if len(terms) > 2:
+        what = f"the relationship keeps changing (most clearly, {_describe(case, terms[0])})"
     ruled_out = ruled_out_by_terms(case, harm, terms, nonlinearity.is_large(harm, limit))
     status = grade(size, bool(ruled_out))
     ending = (

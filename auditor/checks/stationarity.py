@@ -120,9 +120,9 @@ def judge(case: Case, limit: Limits) -> Check:
     kinds = ("wandering", "trending") if persistence >= _RANDOM_WALK else ("trending", "wandering")
     kind = next((kind for kind in kinds if lost[kind]), None)
     if not kind:
-        names = listed(["The response", *(m.name for m in wandering or trending)])
+        series = listed(["The response", *(m.name for m in wandering or trending)])
         return Check(
-            NAME, "note", f"{names} trend, but no effect rests on that alone.", statistics=statistics
+            NAME, "note", f"{series} trend, but no effect rests on that alone.", statistics=statistics
         )
     spurious = lost[kind]
     names = [measure.name for measure in spurious]
@@ -133,7 +133,8 @@ def judge(case: Case, limit: Limits) -> Check:
     return Check(
         NAME,
         "warn" if kind == "persistent" else "fail",
-        f"{listed(['The response', *names])} each {moves} over time, and their relationship does not hold {test}.",
+        f"{listed(['The response', *names])} each {moves} over time, "
+        f"and their relationship does not hold {test}.",
         variables=tuple(name for measure in spurious for name in measure.columns),
         statistics=statistics | {"kind": kind},
         consequences=(

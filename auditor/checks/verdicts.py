@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 
 from auditor.checks import catalog
-from auditor.checks.grading import Alarm
+from auditor.checks.grading import Alarm, all_but
 from auditor.diagnosis.case import Case
 from auditor.diagnosis.classical import Classical
-from auditor.results import Check
+from auditor.results import ALL_USES, Check
 
 _NEED_NO_RESIDUALS = ("leverage", "collinearity", "specification")
 _LEAST_DF = 4
@@ -64,7 +64,7 @@ def _verdict(name: str, case: Case) -> Check:
 
 
 def explain(checks: Mapping[str, Check], cause: str, symptoms: Iterable[str]) -> dict[str, Check]:
-    """Makes notes of the flagged `symptoms`."""
+    """Makes notes of the flagged `symptoms`. The harm that they do is then their cause's."""
     demoted = {
         name: replace(
             checks[name],
@@ -76,7 +76,11 @@ def explain(checks: Mapping[str, Check], cause: str, symptoms: Iterable[str]) ->
         for name in symptoms
         if name in checks and checks[name].flagged and name != cause
     }
-    return {**checks, **demoted}
+    blamed = checks[cause]
+    if ruled_out := blamed.ruled_out.union(*(checks[name].ruled_out for name in demoted)):
+        harms = tuple(use for use in ALL_USES if use in ruled_out or use in blamed.harms)
+        blamed = replace(blamed, status="fail", harms=harms, tolerable=all_but(ruled_out))
+    return {**checks, **demoted, cause: blamed}
 
 
 def alarms(case: Case, classical: Classical, names: Iterable[str]) -> dict[str, Alarm]:

@@ -3,7 +3,16 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from auditor.design.functions import BASES, FACTORS, columns_of, inputs_of, operands, walk
+from auditor.design.functions import (
+    BASES,
+    ELEMENTWISE,
+    FACTORS,
+    LEARNED,
+    columns_of,
+    inputs_of,
+    operands,
+    walk,
+)
 from auditor.design.syntax import COMPARISONS, Node, column, parse
 from auditor.errors import AuditError, suggestion
 
@@ -32,10 +41,22 @@ class Formula:
         return tuple(dict.fromkeys(part for term in self.terms for part in term))
 
 
+def is_ratio(part: Node) -> bool:
+    """Such as `log(price / cpi)`: one predictor, where `I(a * b)` is an interaction of two."""
+    if part.kind == "brackets" or part.calls("I", *ELEMENTWISE, *LEARNED) or part.applies("^"):
+        return is_ratio(part.args[0])
+    if part.applies("*"):  # a percentage, or a rate per thousand
+        varying = [side for side in part.args if inputs_of(side)]
+        return len(varying) == 1 and is_ratio(varying[0])
+    return (
+        part.applies("/")
+        and (bool(inputs_of(part.args[1])) or is_ratio(part.args[0]))
+        and len(inputs_of(part)) > 1
+    )
+
+
 def is_product(term: Term) -> bool:
-    """`a:b` or `I(a * b)`. A ratio, such as `log(price / cpi)`, is one predictor instead."""
-    inner = term[0].args[0] if term[0].calls("I") else term[0]
-    return len(term) > 1 or (inner.applies("*") and all(inputs_of(side) for side in inner.args))
+    return len(term) > 1 or (len(inputs_of(*term)) > 1 and not is_ratio(term[0]))
 
 
 def sides(text: str) -> tuple[Node, Node]:

@@ -132,8 +132,9 @@ class _Sieve:
     def sifted(self, frame: Frame) -> tuple[Frame, Counter[Reason]]:
         dropped, counts = np.zeros(len(frame), bool), Counter[Reason]()
         for reason, rows in self.reasons(frame):
-            if rows.any() or reason[0].startswith("excluded"):
-                counts[reason] += int((rows & ~dropped).sum())
+            # Only the user's own rules are listed when they leave out nothing.
+            if (count := int((rows & ~dropped).sum())) or reason[0].startswith("excluded"):
+                counts[reason] += count
                 dropped |= rows
         return (frame[~dropped] if dropped.any() else frame), counts
 

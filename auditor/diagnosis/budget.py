@@ -8,8 +8,9 @@ from auditor.diagnosis.specimen import Specimen
 
 Part = Literal["mean", "variance", "correlation", "rows", "breaks"]
 SHARES: dict[Part, float] = {"mean": 0.25, "variance": 0.22, "correlation": 0.22, "rows": 0.2, "breaks": 0.11}
+SMALL_SAMPLE = 150  # rows
 # With few rows a missed fault is far likelier than a false alarm, so the default rate is raised there.
-_ROWS, _RAISED_BY = (60, 150), (1.75, 1.0)
+_ROWS, _RAISED_BY = (60, SMALL_SAMPLE), (1.75, 1.0)
 # Two rows that move a slope are a fact, and their chance is only an upper bound, so it has no share.
 _INFLUENCE_ROWS, _INFLUENCE_TIMES_THE_RATE = (50, 100), (1.1, 0.25)
 

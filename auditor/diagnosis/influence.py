@@ -4,7 +4,7 @@ Deleting the rows S moves a coefficient by cₛᵀ(I − Hₛₛ)⁻¹eₛ, wher
 matrix. For normal errors that move is normal too, which says how often chance would give it.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -15,9 +15,9 @@ from auditor.diagnosis.working import WorkingModel
 from auditor.stats.sampling import largest
 from auditor.stats.tails import t_two_sided
 
+DECIDES, DECIDES_SHARE = 2.0, 0.3  # a move of a slope: in standard errors, and as a share of it
 _MOST_SLOPES, _MOST_PAIRED = 40, 30  # coefficients looked at, and the rows with most say in each
 _MOST_CROSSED = 4  # a slope for each of more levels than this always rests on few rows somewhere
-_AMPLE_SHARE = 0.25  # of a slope; moves past it are ranked by their standard errors alone
 _FULL = 1 - 1e-6  # the leverage of rows that are fitted exactly, and have no residual to move anything
 
 
@@ -56,10 +56,11 @@ def slopes_of(specimen: Specimen) -> Ints:
 
 @dataclass(frozen=True, eq=False)
 class Deletions:
-    """The user's design fitted without the stray rows, and with the missed terms taken out of the response."""
+    """The user's design without the stray rows, and with the missed terms taken out of the response."""
 
     specimen: Specimen
     working: WorkingModel
+    _pairs_found: dict[tuple[float, float], Pair | None] = field(default_factory=dict)
 
     @cached_property
     def _rows(self) -> Mask:
@@ -154,7 +155,7 @@ class Deletions:
         deleted /= np.maximum(self._spread[at], 1)
         cook = (deleted / self._rse_without(np.zeros(1), 0)) ** 2 * leverage / len(self._q)
         studentized = np.abs(deleted) * np.sqrt(1 - leverage) / rse
-        best = np.argmax(shifts * np.minimum(shares, _AMPLE_SHARE), axis=0)
+        best = np.argmax(shifts * np.minimum(shares, DECIDES_SHARE), axis=0)
         return [
             Single(at[[i]], int(self._places[j]), shifts[j, i], shares[j, i], studentized[i], cook[i])
             for i, j in enumerate(best)
@@ -170,6 +171,11 @@ class Deletions:
 
     def strongest_pair(self, least_shift: float, least_share: float) -> Pair | None:
         """The two rows that move a slope most, if they move it that far."""
+        if (key := (least_shift, least_share)) not in self._pairs_found:
+            self._pairs_found[key] = self._strongest_pair(*key)
+        return self._pairs_found[key]
+
+    def _strongest_pair(self, least_shift: float, least_share: float) -> Pair | None:
         if not self._measurable:
             return None
         pairs, _, inverses = self._pairs(self._suspects)

@@ -24,6 +24,7 @@ _ROWS = 3_000  # enough to choose among a few powers
 _LEAST_RANGE = 2  # largest over smallest; across less, every power is close to a straight line
 _LEAST_SKEW, _CLEAR_SKEW = 1.25, 2
 _FEW_VALUES = 12
+_WIDE_RANGE = 2.5  # across less, other powers differ from the log mainly by chance
 _PILED = 0.2  # of the responses at one end: any power that spreads the rest apart would then seem better
 _MOST_RESCALED = 12  # predictors, most skewed first
 _MOST_COLUMNS = 150  # past this, trying each predictor's log costs more than the audit
@@ -43,8 +44,13 @@ class BoxCox:
     ratio: float  # twice the log likelihood of that power, less that of no transform
 
 
-def _spans_enough(low: float, high: float) -> bool:
-    return low >= 0 and high >= _LEAST_RANGE * low
+def _spans(values: Floats, times: float) -> bool:
+    low, high = values.min(), values.max()
+    return bool(low >= 0 and high >= times * low)
+
+
+def _bulk_of_response(specimen: Specimen) -> Floats:
+    return np.quantile(specimen.response[specimen.sample.typical], [0.02, 0.98])
 
 
 def can_transform_response(specimen: Specimen) -> bool:
@@ -55,12 +61,13 @@ def can_transform_response(specimen: Specimen) -> bool:
     alone = not set(columns_of(response)) & set(columns_of(*formula.parts)) and not shifts_in([response])
     if not plain or not alone or not formula.intercept or formula.offsets or specimen.pile[1] > _PILED:
         return False
-    low, high = np.quantile(specimen.response[specimen.sample.typical], [0.02, 0.98])
-    return bool(specimen.response.min() >= 0 and _spans_enough(low, high))
+    return bool(specimen.response.min() >= 0 and _spans(_bulk_of_response(specimen), _LEAST_RANGE))
 
 
 def readable_powers(specimen: Specimen) -> tuple[float, ...]:
-    """The log, the root, and the reciprocal where there are no zeros."""
+    """The log; for a wide response the root too, and the reciprocal where there are no zeros."""
+    if not _spans(_bulk_of_response(specimen), _WIDE_RANGE):
+        return (0.0,)
     return (0.0, 0.5, -1.0) if specimen.response.min() > 0 else (0.0, 0.5)
 
 
@@ -96,7 +103,7 @@ def rescalable(specimen: Specimen) -> list[Measure]:
         and encoding.scope.kind(node) == "number"
         and measure.name != specimen.config.order
         and measure.distinct > 2
-        and _spans_enough(float(measure.values.min()), float(measure.values.max()))
+        and _spans(measure.values, _LEAST_RANGE)
         and not any(set(columns_of(p)) == set(measure.columns) for p in encoding.formula.parts if p != node)
     ]
     return sorted(found, key=_skew, reverse=True)[:_MOST_RESCALED]
@@ -124,7 +131,7 @@ class Likelihoods:
             values = self.specimen.response[self._at] + response_shift(self.specimen, power)
             slope = np.exp(log_jacobian(self.specimen, power)[self._at].mean())
             found.append((values**power if power else np.log(values)) / slope)
-        return np.asarray(found) * self.specimen.root_weights[self._at]
+        return np.asarray(found * self.specimen.root_weights[self._at])
 
     def _deviances(self, design: Floats, responses: Floats) -> Floats:
         basis = scaled_inverse_root(design @ design.T) @ design
@@ -176,7 +183,15 @@ class Likelihoods:
             other = Scale(power, best.rescaled ^ {measure})
             if (gain := self.gain(other)) > most + margin:
                 best, most = other, gain
-        return best
+        return Scale(
+            power, frozenset(m for m in best.rescaled if self._gain_by_a_square(best, m) < most + margin)
+        )
+
+    def _gain_by_a_square(self, scale: Scale, measure: Measure) -> float:
+        """In place of its log. A log that is clearly worse would need a square too, and read no better."""
+        square = (measure.standard**2 * self.specimen.root_weights)[self._at]
+        design = np.vstack([self._design_with(scale.rescaled - {measure}), square])
+        return self._deviance_as_it_is - float(self._deviances(design, self._responses([scale.power]))[0])
 
 
 def box_cox(specimen: Specimen, rows: Mask) -> BoxCox | None:

@@ -1,10 +1,10 @@
 """Whether slopes differ within and between groups (Mundlak). That is bias, which no covariance repairs."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from auditor.arrays import Ints
+from auditor.arrays import Floats, Ints, Mask
 from auditor.diagnosis.specimen import Specimen
 from auditor.diagnosis.working import WorkingModel
 from auditor.stats.clusters import group_totals
@@ -17,12 +17,11 @@ _MOST_COLUMNS = 4  # a longer factor is a control, and nobody reads its levels a
 
 @dataclass(frozen=True)
 class Contrast:
-    """One coefficient, pooled and within groups. Standard errors are clustered."""
+    """One coefficient, pooled and within groups. The standard error is clustered."""
 
     place: int
     pooled: float
     within: float
-    pooled_error: float
     within_error: float
     p: float  # of their difference, multiplied by the number of slopes compared
 
@@ -46,8 +45,17 @@ def _read_places(specimen: Specimen) -> Ints:
 
 
 def within_contrasts(specimen: Specimen, working: WorkingModel) -> list[Contrast]:
-    """For each slope that varies within groups. Missed curves are taken out of the response first."""
-    groups, rows = specimen.groups, working.kept & specimen.sample.searchable
+    """For each slope that varies within groups. A difference must also survive any missed curve."""
+    rows = specimen.sample.searchable & ~working.strays
+    found = _contrasts(specimen, rows, specimen.residuals)
+    if not found or not (curves := working.terms("curve", "product")):
+        return found
+    straightened = _contrasts(specimen, rows, specimen.residuals - working.regression.contribution(curves))
+    return [replace(c, p=max(c.p, other.p)) for c, other in zip(found, straightened, strict=True)]
+
+
+def _contrasts(specimen: Specimen, rows: Mask, response: Floats) -> list[Contrast]:
+    groups = specimen.groups
     if groups is None or has_group_levels(specimen):
         return []
     weights = specimen.root_weights * rows
@@ -58,9 +66,7 @@ def within_contrasts(specimen: Specimen, working: WorkingModel) -> list[Contrast
     root = scaled_inverse_root((specimen.basis * rows) @ specimen.basis.T)
     pooled = root @ specimen.basis * rows
     bread = specimen.basis_to_coefficients[places := _read_places(specimen)] @ root.T
-    response = (
-        specimen.residuals - working.regression.contribution(working.terms("curve", "product"))
-    ) * rows
+    response = response * rows
     residuals = response - (pooled @ response) @ pooled
 
     both = np.vstack([pooled, residuals])
@@ -75,10 +81,10 @@ def within_contrasts(specimen: Specimen, working: WorkingModel) -> list[Contrast
 
     pooled_scores = group_totals(bread @ pooled * residuals, groups)
     within_scores = group_totals(bread @ within_root.T @ within * (both[-1] - effects @ within), groups)
-    errors = np.linalg.norm([pooled_scores, within_scores, within_scores - pooled_scores], axis=2)
+    errors = np.linalg.norm([within_scores, within_scores - pooled_scores], axis=2)
     errors = errors * np.sqrt(count / (count - 1)) + 1e-300
     moves = bread @ within_root.T @ effects
-    p = np.minimum(len(places) * t_two_sided(moves / errors[2], count - 1), 1)
+    p = np.minimum(len(places) * t_two_sided(moves / errors[1], count - 1), 1)
     estimates = specimen.estimates[places]
-    figures = np.column_stack([estimates, estimates + moves, errors[0], errors[1], p])
+    figures = np.column_stack([estimates, estimates + moves, errors[0], p])
     return [Contrast(int(place), *row) for place, row in zip(places, figures.tolist(), strict=True)]

@@ -11,7 +11,7 @@ import numpy as np
 
 from auditor.arrays import Floats, Mask
 from auditor.diagnosis.breaks import LEAST_ROWS, Breaks
-from auditor.diagnosis.budget import Part, levels_for
+from auditor.diagnosis.budget import SMALL_SAMPLE, Part, levels_for
 from auditor.diagnosis.candidates import Candidates
 from auditor.diagnosis.correlation import find_correlation
 from auditor.diagnosis.held_rows import outlier_bound, rows_to_hold, starting_rows, surprises
@@ -25,7 +25,7 @@ from auditor.stats.tails import chi2_bound
 
 ROUNDS = 7
 _MANY_DF = 1_000  # the bound is then that of a normal likelihood
-# Once Box and Cox's test has shown the scale to be wrong, these parts only have to say where it shows.
+# In a small sample Box and Cox's test is the more powerful. If it rejects, these only say where that shows.
 _ON_A_WRONG_SCALE: dict[Part, float] = {"mean": 0.05, "variance": 0.1}
 
 
@@ -101,7 +101,8 @@ def grow(specimen: Specimen, usable: Mask) -> WorkingModel:
         return WorkingModel(Regression(Errors(specimen, usable)), {}, (), np.zeros(len(usable), bool), False)
     levels = levels_for(specimen)
     held = starting_rows(specimen, usable, levels["rows"])
-    if (power := box_cox(specimen, usable & ~held)) and power.ratio > WRONG_SCALE:
+    power = box_cox(specimen, usable & ~held) if specimen.n < SMALL_SAMPLE else None
+    if power and power.ratio > WRONG_SCALE:
         levels |= {part: max(levels[part], level) for part, level in _ON_A_WRONG_SCALE.items()}
     timed = specimen.time and len(specimen) >= LEAST_ROWS and not specimen.sorted_by_response
     breaks = Breaks(specimen, specimen.time, levels["breaks"]) if timed and specimen.time else None

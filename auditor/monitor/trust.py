@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 
 from auditor.config import Config
-from auditor.results import ALL_USES, SEVERITY, Check, Trust, Use
+from auditor.results import SEVERITY, Check, Trust, Use
 from auditor.wording import listed
 
 _USES: dict[Use, str] = {
@@ -53,10 +53,6 @@ def _evidence_needed(config: Config) -> dict[Use, list[str]]:
     }
 
 
-def _rules_out(check: Check, use: Use) -> bool:
-    return check.status == "fail" and use in (check.harms or ALL_USES) and use not in check.tolerable
-
-
 def _held_up(checks: Mapping[str, Check]) -> bool:
     """Whether predictions were put to the test on new rows, and passed it."""
     tested = checks.get("performance")
@@ -74,7 +70,7 @@ def _answer(use: Use, checks: Mapping[str, Check], needed: Sequence[str]) -> Tru
     if any(check.waived for check in faults):
         found += " A waiver accepts a fault but does not remove it."
     gap = f"Not assessed: {listed(unseen, 8)}."
-    if decisive := [check for check in faults if _rules_out(check, use)]:
+    if decisive := [check for check in faults if use in check.ruled_out]:
         if use == "prediction" and _held_up(checks):
             reason = (
                 f"It did as well on new rows as on its own, but {_named(decisive)} would spoil predictions "
@@ -110,8 +106,8 @@ def headline(checks: Mapping[str, Check], answers: Sequence[Trust]) -> str:
         return "any use" if len(names) == len(_USES) else " or for ".join(names)
 
     if unsafe := uses("no"):
-        refused = [answer.use for answer in answers if answer.answer == "no"]
-        failed = [check for check in faults if any(_rules_out(check, use) for use in refused)]
+        refused = {answer.use for answer in answers if answer.answer == "no"}
+        failed = [check for check in faults if check.ruled_out & refused]
         return f"This model cannot be trusted for {unsafe}, because of {_named(failed)}."
     if unknown := uses("unknown"):
         if not faults and (sound := uses("yes")):

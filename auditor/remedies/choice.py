@@ -6,7 +6,7 @@ import numpy as np
 
 from auditor.remedies.comparison import cross_validated_errors
 from auditor.remedies.proposal import column_price
-from auditor.remedies.trial import Trial
+from auditor.remedies.trial import OF_ROWS, Trial
 
 MOST_NEW_TERMS = 5  # past this a remedy is another model, and no reader can vouch for it
 ERROR_GUARD = 1.1  # the most that a recommendation may raise the cross-validated error by
@@ -66,6 +66,12 @@ def next_step(
     audited: Trial, start: Trial, name: str, trials: Sequence[Trial], earlier: set[str]
 ) -> Trial | None:
     """`trials` are for the finding `name`, simplest first. The findings `earlier` have been dealt with."""
+    if name in OF_ROWS:  # leaving out a gross error is right, even if lesser ones then come into view
+        blamed = start.blamed(name)
+        trials = [
+            trial for trial in trials if trial.clears(name) or blamed.isdisjoint(trial.checks[name].rows)
+        ]
+        return next((t for t in trials if pays(audited, start, t, name)), None)
     options = [t for t in trials if _helps(start, t, name, earlier) and pays(audited, start, t, name)]
     if name in ADDS_TERMS:
         return max(options, key=lambda trial: _net_gain(start, trial, name), default=None)

@@ -28,18 +28,20 @@ def _errors(case: Case, audited: Case, folds: Ints) -> Floats:
     if fit.estimator != "ols":  # the folds refit by least squares, so add back what the estimator changes
         design = fit.encoding.matrix(specimen.sample.frame)[fit.solution.kept]
         errors = errors - (fit.estimates - specimen.estimates) @ design
-    response = fit.encoding.formula.response
-    inverse = undo(response, audited.fit.encoding.formula.response)
-    if response == audited.fit.encoding.formula.response or inverse is None:
+    response, audited_response = fit.encoding.formula.response, audited.fit.encoding.formula.response
+    observed = specimen.response
+    if response != audited_response and response.calls("diff"):  # an error in the change is one in the level
+        response = response.args[0]
+        observed = fit.encoding.scope.numbers(response, specimen.sample.frame)
+    inverse = undo(response, audited_response)
+    if response == audited_response or inverse is None:
         return errors
     # Duan's smearing: the mean on the original scale is not the inverse of the mean on this one.
     spread = np.quantile(
         (specimen.response - specimen.fitted)[specimen.sample.typical], np.arange(0.025, 1, 0.05)
     )
-    seen = np.clip(
-        specimen.response - errors + spread[:, None], specimen.response.min(), specimen.response.max()
-    )
-    return np.asarray(inverse(specimen.response) - inverse(seen).mean(axis=0))
+    seen = np.clip(observed - errors + spread[:, None], observed.min(), observed.max())
+    return np.asarray(inverse(observed) - inverse(seen).mean(axis=0))
 
 
 def cross_validated_errors(audited: Case, case: Case, rows: Mask | None = None) -> tuple[float, float]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from auditor.design.formula import Term, read_formula, sides
-from auditor.design.functions import BASES
+from auditor.design.functions import BASES, columns_of
 from auditor.design.syntax import column, parse
 from auditor.diagnosis.case import Case
 
@@ -18,6 +18,7 @@ class Proposal:
     caveat: str = ""
     # Findings that are only symptoms of the target if this change removes them too.
     explains: tuple[str, ...] = ()
+    drastic: bool = False  # never used to mend a finding that another remedy brought out
     advisable: bool = True  # False: it is tried only to show what it would cost
     eases: str | None = None  # a finding that it cannot clear, but mends a part of that is worth having
 
@@ -62,13 +63,13 @@ def edited(case: Case, add: Iterable[str] = (), drop: Iterable[Term] = ()) -> st
 
 
 def differenced(case: Case) -> str:
-    """The formula in changes from one time to the next. A trend becomes the intercept."""
+    """The formula in changes over time. A trend becomes the intercept, and groups' levels go."""
     encoding, order = case.fit.encoding, column(str(case.config.order))
     formula = encoding.formula
     changing = {p for p in formula.parts if p not in encoding.factors and not p.calls(*BASES) and p != order}
     terms = [
         (parse(f"diff({' * '.join(part.text for part in term)})"),) if set(term) <= changing else term
         for term in formula.terms
-        if term != (order,)
+        if columns_of(*term) != (case.config.group,) and term != (order,)
     ]
     return replace(formula, response=parse(f"diff({formula.response.text})"), terms=tuple(terms)).text

@@ -20,9 +20,8 @@ def leaving_out(
         rows = sorted(case.specimen.sample.frame.rows[at].tolist())
         kept = [item.model_dump(mode="json", exclude_defaults=True) for item in case.config.exclude]
         which = grading.rows_named(case, at) if len(at) <= 3 else counted(len(at), "row")
-        yield Proposal(
-            f"leave out {which}", {"exclude": [*kept, {"rows": rows, "reason": reason}]}, caveat, explains
-        )
+        changes = {"exclude": [*kept, {"rows": rows, "reason": reason}]}
+        yield Proposal(f"leave out {which}", changes, caveat, explains, drastic=True)
 
 
 _CHECK_FIRST = (

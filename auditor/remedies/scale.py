@@ -81,7 +81,7 @@ def _proposal(case: Case, scale: Scale) -> Proposal:
 def _judging_rows(start: Trial) -> Mask:
     """The rows that no finding blames. A scale must not win by bending to reach the others."""
     sample = start.case.specimen.sample
-    blamed = [row for name in start.flagged & OF_ROWS for row in start.checks[name].rows]
+    blamed = [row for name in OF_ROWS for row in start.blamed(name)]
     return sample.searchable & ~start.case.copies.rows & ~np.isin(sample.frame.rows, blamed)
 
 
@@ -92,10 +92,11 @@ def _promising(likelihoods: Likelihoods, start: Trial, findings: set[str]) -> It
         yield scale
     if findings & set(OF_THE_RESPONSE) and can_transform_response(case.specimen):
         log, *others = map(likelihoods.best_with, readable_powers(case.specimen))
-        other, least = max(others, key=likelihoods.gain), _price(case, 0, likelihoods.count) / 2
+        least = _price(case, 0, likelihoods.count) / 2
         if likelihoods.gain(log) > least or (findings & OF_ROWS and _gain_on_all_rows(case, log) > least):
             yield log
-        if likelihoods.gain(other) > max(least, likelihoods.gain(log) - least):
+        other = max(others, key=likelihoods.gain, default=None)
+        if other and likelihoods.gain(other) > max(least, likelihoods.gain(log) - least):
             yield other
 
 
@@ -146,22 +147,10 @@ def try_scales(bench: Bench, start: Trial, findings: set[str]) -> tuple[list[Tri
             - _cost(trial, scale.power, start)
             + _credit(likelihoods.gain(scale), start, likelihoods.count)
         )
-        mends = any(trial.mends(name, start) for name in findings & set(OF_THE_RESPONSE))
-        if DEBUG:
-            print(
-                "   ",
-                trial.changes["formula"][:70],
-                round(margin, 1),
-                mends,
-                "gain",
-                round(likelihoods.gain(scale)),
-                round(_gain_on_all_rows(start.case, scale)),
-                sorted(n[:4] for n in trial.flagged),
-                sorted(n[:4] for n in start.flagged),
-            )
+        mends = any(
+            trial.removes(name, start) if name in OF_ROWS else trial.mends(name, start)
+            for name in findings & set(OF_THE_RESPONSE)
+        )
         if margin > (0 if mends else _DECISIVE * price) or _spares_the_rows(trial, scale, start, price):
             margins[trial] = margin
     return tried, sorted(margins, key=margins.__getitem__, reverse=True)
-
-
-DEBUG = False

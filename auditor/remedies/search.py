@@ -61,13 +61,19 @@ class _Search:
         audited = self.bench.audited
         for ladder in PROPOSERS[name](start.case, start.checks[name]):
             for proposal in ladder:
-                # Rows are never left out to mend a finding that a remedy brought out.
-                if "exclude" in proposal.changes and name in OF_ROWS and not audited.flagged & OF_ROWS:
+                if proposal.drastic and not self._allows_drastic(start, name):
                     continue
                 if self.bench.runs < MOST_TRIALS and (trial := self.bench.attempt(start, proposal)):
                     yield trial
                     if trial.clears(name) and choice.pays(audited, start, trial, name):
                         break
+
+    def _allows_drastic(self, start: Trial, name: str) -> bool:
+        """Only for the user's own findings. Rows go once for each, since more would only peel a tail."""
+        own = self.bench.audited.flagged
+        if name not in OF_ROWS:
+            return name in own
+        return sum("exclude" in step.changes for step in start.steps) < len(own & OF_ROWS)
 
     def step(self, start: Trial, name: str) -> Trial | None:
         trials = []
@@ -97,8 +103,7 @@ class _Search:
             name := next((n for n in _in_order(path[-1]) if attempts[n] < MOST_STEPS_EACH), None)
         ):
             found = self.step(path[-1], name)
-            # Rows are left out once. A second round would only peel the tail.
-            attempts[name] += 1 if found and "exclude" not in found.steps[-1].changes else MOST_STEPS_EACH
+            attempts[name] += 1 if found else MOST_STEPS_EACH
             path += [found] if found else []
         return path
 

@@ -72,7 +72,7 @@ def _dynamics(case: Case) -> list[Proposal]:
 def for_stationarity(case: Case, check: Check) -> Ladders:
     order, kind = column(str(case.config.order)), check.statistics["kind"]
     caveat = "In differences the model relates changes to changes, and a spurious effect vanishes."
-    differences = Proposal("take differences", {"formula": differenced(case)}, caveat)
+    differences = Proposal("take differences", {"formula": differenced(case)}, caveat, drastic=True)
     if kind == "trending":
         trend = {"formula": edited(case, [order.text])}
         yield [Proposal(f"add a trend in {order.label}", trend, "", (*_SYMPTOMS, "stability")), differences]
@@ -103,7 +103,7 @@ def _letting_change(case: Case, term: Extra) -> Proposal:
             [p.node.text for p in term.predictors if p.node],
         )
     formula = edited(case, [after, *(f"{slope}:{after}" for slope in slopes)])
-    return Proposal(f"let {what} change at {moment}", {"formula": formula}, caveat, _SYMPTOMS)
+    return Proposal(f"let {what} change at {moment}", {"formula": formula}, caveat, _SYMPTOMS, drastic=True)
 
 
 def for_stability(case: Case, check: Check) -> Ladders:

@@ -86,10 +86,14 @@ def shapes_of(case: Case, measure: Measure, without: Regression) -> Iterator[Sha
         "hinge", (x, f"pmax({less(x, knot)}, 0)"), np.maximum(values - float(knot), 0)[None] / measure.spread
     )
     if not dated:
-        knot = rounded(_best_knot(without, measure, step=True), measure.spread / 10)
+        # The rows beside a step look like outliers to a smooth curve, and are the ones that place it.
+        near = case.working.held & case.specimen.sample.searchable & ~case.specimen.isolated
+        wider = replace(without, errors=replace(without.errors, used=without.errors.used | near))
+        knot = rounded(_best_knot(wider, measure, step=True), measure.spread / 10)
         yield Shape("step", (x, f"I({x} > {knot})"), (values > float(knot))[None] * 1.0)
     ends = [float(values.min()), float(values.max())]
-    for df in (3, 4, 6, 9, 12, None):
+    # A spline in time with many knots follows any wandering error, and says nothing of the future.
+    for df in (3, 4) if measure.name == case.config.order else (3, 4, 6, 9, 12, None):
         shares = (
             [i / df for i in range(1, df)] if df else [s for s in _TAIL_KNOTS if min(s, 1 - s) * rows >= 8]
         )

@@ -31,14 +31,15 @@ def _terms_using(case: Case, families: Sequence[Family]) -> list[Term]:
 def _least_needed(case: Case, rivalry: Rivalry, dropped: Sequence[Family]) -> tuple[Family, bool] | None:
     """The next predictor to drop, and whether it can be spared: it is unclear, or a near copy of others.
 
-    The formula's first predictor is often the question, as is one in `expect`, so these go last.
+    The formula's first predictor is often the question, so it goes last, and only as a near copy.
     """
     involved, found = rivalry.involved(dropped), []
     for family, vif in list(involved.items())[:_MOST_WEIGHED]:
-        worth = rivalry.worth([family], dropped)
-        spare = worth.p > 0.05 or (vif >= _NEAR_COPY and worth.share < _NEXT_TO_NOTHING)
+        worth, first = rivalry.worth([family], dropped), family is rivalry.rivals[0]
+        copy = vif >= _NEAR_COPY and (worth.p > 0.05 or worth.share < _NEXT_TO_NOTHING)
+        spare = copy or (worth.p > 0.05 and not first)
         expected = bool(set(family.variables) & set(case.config.expect))
-        found.append((not spare or expected, family is rivalry.rivals[0], worth.share, family))
+        found.append((not spare or expected, first, worth.share, family))
     if not found:
         return None
     needed, _, _, family = min(found, key=lambda option: option[:3])
@@ -68,7 +69,7 @@ def _dropping(case: Case, rivalry: Rivalry) -> Proposal | None:
     return Proposal(f"drop {names}", {"formula": formula}, " ".join(caveats), advisable=advisable)
 
 
-def _averaging(case: Case, rivalry: Rivalry, advisable: bool) -> Iterator[Proposal]:
+def _averaging(case: Case, rivalry: Rivalry) -> Iterator[Proposal]:
     plain = [
         f
         for f in rivalry.involved()
@@ -82,16 +83,19 @@ def _averaging(case: Case, rivalry: Rivalry, advisable: bool) -> Iterator[Propos
     if len(twins) > 1:
         total = " ".join(f"{'+' if r > 0 else '-'} scale({f.terms[0].parts[0].text})" for f, r in twins)[2:]
         formula = edited(case, [f"I(({total}) / {len(twins)})"], _terms_using(case, [f for f, _ in twins]))
-        caveat = "The average's coefficient measures their joint effect, per standard deviation."
+        caveat = (
+            "The average's coefficient measures their joint effect, per standard deviation. "
+            "Take it only if they measure one thing."
+        )
         action = f"average {listed(f.name for f, _ in twins)}, standardized"
-        yield Proposal(action, {"formula": formula}, caveat, advisable=advisable)
+        yield Proposal(action, {"formula": formula}, caveat, advisable=False)
 
 
 def for_collinearity(case: Case, check: Check) -> Ladders:
     rivalry = Rivalry(case.specimen, catalog.limits_of(check.name, case.config)["warn"])
     if dropping := _dropping(case, rivalry):
         yield [dropping]
-        yield _averaging(case, rivalry, dropping.advisable)
+        yield _averaging(case, rivalry)
 
 
 def centring(case: Case) -> Proposal | None:

@@ -48,10 +48,18 @@ class Trial:
         check = self.checks[name]
         return not check.flagged and not (check.status == "skipped" and check.applicable)
 
+    def blamed(self, name: str) -> set[int]:
+        """The numbers of all the rows behind a finding. The check lists only the worst."""
+        if name not in self.flagged & OF_ROWS:
+            return set()
+        case = self.case
+        strays = case.held.remote if name == "leverage" else case.held.ordinary
+        return {*self.checks[name].rows, *case.specimen.sample.frame.rows[strays].tolist()}
+
     def removes(self, name: str, before: "Trial") -> bool:
         """Rows that one check now blames in place of the other have not become ordinary."""
-        blamed = {row for other in self.flagged & OF_ROWS for row in self.checks[other].rows}
-        return self.clears(name) and (name not in OF_ROWS or blamed.isdisjoint(before.checks[name].rows[:3]))
+        worst = before.checks[name].rows[:3] if name in OF_ROWS else ()
+        return self.clears(name) and all(self.blamed(other).isdisjoint(worst) for other in OF_ROWS)
 
     def mends(self, name: str, before: "Trial") -> bool:
         """Whether the finding is gone or clearly less grave, or a step has done its part of it."""

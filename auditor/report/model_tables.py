@@ -28,7 +28,8 @@ def estimation(model: ModelSummary) -> str:
     method = _ESTIMATORS.get(model.estimator, model.estimator)
     method += f" (ρ = {number(model.rho, 2)})" if model.rho is not None else ""
     method += f", weighted by {model.weights}" if model.weights else ""
-    return f"Fitted by {method}, with {model.covariance} standard errors."
+    kind, _, detail = model.covariance.partition(", ")
+    return f"Fitted by {method}, with {kind} standard errors{f' ({detail})' if detail else ''}."
 
 
 def fit_figures(model: ModelSummary) -> list[tuple[str, str]]:

@@ -19,7 +19,7 @@ OPTIMISM = (
     "This change was chosen by looking at the data, so p-values and intervals after it are optimistic. "
     "Confirm it on new data."
 )
-_LONGEST_LINE = 600
+_LONGEST_SETTING, _LONGEST_BRIEF_SETTING = 2_000, 240  # characters
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ class Outline:
 
     def tried_for(self, check: Check) -> list[Remedy]:
         tried = [remedy for remedy in self.audit.remedies if check.name in remedy.targets]
-        return sorted(tried, key=lambda remedy: (check.name not in remedy.clears, not remedy.recommended))
+        return sorted(tried, key=lambda remedy: (not remedy.recommended, check.name not in remedy.clears))
 
     def symptoms_of(self, check: Check) -> list[str]:
         return [other.name for other in self.ranked if other.explained_by == check.name]
@@ -93,18 +93,28 @@ class Outline:
         return f"The gate failed on {listed(gate.failing, 12) or 'this run'} (fail_on: {gate.fail_on})."
 
 
-def config_lines(values: Mapping[str, Any]) -> str:
-    """YAML to paste into a config."""
+def config_lines(values: Mapping[str, Any], longest: int = _LONGEST_SETTING) -> str:
+    """YAML to paste into a config. A setting is shown whole or not at all, since half of one misleads."""
+    settings = {key: _yaml({key: value}) for key, value in plain(values).items()}
+    return "\n".join(
+        text if len(text) <= longest else f"# {key}: too long to show here; audit.json has it whole"
+        for key, text in settings.items()
+    )
+
+
+def brief_config_lines(values: Mapping[str, Any]) -> str:
+    """For where space is short. A remedy's title says in words what it adds or changes."""
+    return config_lines(values, _LONGEST_BRIEF_SETTING)
+
+
+def _yaml(values: dict[str, Any]) -> str:
     from ruamel.yaml import YAML
 
     writer = YAML(typ="safe", pure=True)
     writer.width = 1_000_000
-    values = plain(values)
     # The innermost lists and mappings stay on one line, unless that is the top level.
     writer.default_flow_style = None if any(isinstance(v, dict | list) for v in values.values()) else False
     writer.sort_base_mapping_type_on_output = False  # type: ignore[assignment]
     text = io.StringIO()
     writer.dump(values, text)
-    lines = text.getvalue().rstrip("\n").split("\n")
-    cut = f" … (cut at {_LONGEST_LINE} characters; audit.json has it whole)"
-    return "\n".join(line if len(line) <= _LONGEST_LINE else line[:_LONGEST_LINE] + cut for line in lines)
+    return text.getvalue().rstrip("\n")

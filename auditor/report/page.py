@@ -11,7 +11,7 @@ from auditor.report import model_tables
 from auditor.report.cells import statistic_lines
 from auditor.report.figures import NARROW, WIDE, Figure, draw
 from auditor.report.grids import Grid, grids
-from auditor.report.outline import OPTIMISM, USES, Outline, config_lines
+from auditor.report.outline import OPTIMISM, USES, Outline, brief_config_lines, config_lines
 from auditor.report.prose import blocks
 from auditor.results import Audit, Remedy, Section, Table
 
@@ -29,6 +29,7 @@ class Page:
     uses = USES
     optimism = OPTIMISM
     config_lines = staticmethod(config_lines)
+    brief_config_lines = staticmethod(brief_config_lines)
     blocks = staticmethod(blocks)
     statistic_lines = staticmethod(statistic_lines)
 

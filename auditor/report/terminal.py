@@ -4,7 +4,7 @@ import shutil
 import textwrap
 
 from auditor.report.cells import cell_text, is_text
-from auditor.report.outline import Outline, config_lines
+from auditor.report.outline import Outline, brief_config_lines
 from auditor.report.text import one_line, printable, shortened
 from auditor.results import Audit, Check, Section, Table
 from auditor.wording import counted
@@ -40,7 +40,7 @@ def render_summary(audit: Audit, colour: bool) -> str:
     lines.append("")
     if remedy := outline.recommended:
         lines.append(_wrapped(f"Recommended: {remedy.title}", width))
-        lines += [f"  {shortened(printable(line), 300)}" for line in config_lines(remedy.changes).split("\n")]
+        lines += [f"  {printable(line)}" for line in brief_config_lines(remedy.changes).split("\n")]
     if audit.changes:
         lines.append(_wrapped(f"{audit.changes.question} {audit.changes.answer}", width))
     return "\n".join([*lines, one_line(outline.gate)])

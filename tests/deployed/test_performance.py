@@ -138,7 +138,7 @@ def test_a_fault_in_training_is_not_vouched_for(freeze, rows):
         return rows(300, seed).assign(u=lambda d: d.x + np.random.default_rng(seed + 9).normal(size=300))
 
     result = auditor.audit(data=overlapping(1), frozen=freeze(overlapping(0), "y ~ x + u + z + g")[1])
-    assert "gave 'fail'" in result.checks["collinearity"].summary and result.trust[0].answer != "yes"
+    assert "gave 'warn'" in result.checks["collinearity"].summary and result.trust[0].answer != "yes"
 
 
 def test_expected_signs_are_those_of_the_frozen_model(model, rows):

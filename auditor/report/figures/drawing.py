@@ -80,6 +80,6 @@ def dots(x: Floats | float, y: Floats | float) -> str:
     return "".join([f"M{a:.1f} {b:.1f}h.01" for a, b in spots])
 
 
-def diamonds(x: Floats | float, y: Floats | float) -> str:
+def diamonds(x: Floats | float, y: Floats | float, r: int = 4) -> str:
     spots = zip(np.atleast_1d(x).tolist(), np.atleast_1d(y).tolist(), strict=True)
-    return "".join([f"M{a:.1f} {b - 4:.1f}l4 4l-4 4l-4 -4z" for a, b in spots])
+    return "".join([f"M{a:.1f} {b - r:.1f}l{r} {r}l-{r} {r}l-{r} -{r}z" for a, b in spots])

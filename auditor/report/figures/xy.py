@@ -115,7 +115,11 @@ class _Marks:
                 if isinstance(layer, kind):
                     self._draw_layer(layer)
         for points in filter(_is_flag, self.points):
-            self.drawing.add(diamonds(*paths.thinned(*self._spots(points), 600)), Pen("flag"))
+            # The rows that matter most come first, and the rest must not drown them.
+            (across, down), first = self._spots(points), len(points.labels) or len(points.x)
+            lesser = paths.thinned(across[first:], down[first:], 600)
+            self.drawing.add(diamonds(*lesser, 3), Pen("flag", opacity=0.45))
+            self.drawing.add(diamonds(*paths.thinned(across[:first], down[:first], 600), 5), Pen("flag"))
         return self._call_out()
 
     def _draw_layer(self, layer: object) -> None:

@@ -42,3 +42,7 @@ def column(result, field):
 def recommended(result):
     (remedy,) = (remedy for remedy in result.remedies if remedy.recommended)
     return remedy
+
+
+def trust(result):
+    return {answer.use: answer.answer for answer in result.trust}

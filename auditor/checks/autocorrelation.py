@@ -5,8 +5,8 @@ missed curve, break and stray rows are allowed for. It is judged by its size and
 coefficient's standard error too small: a correlation of 0.05 in groups of 1,000 can make it six times so.
 
 Rows are taken along `order`, within `group`. Without `order` the file's order is used, at lags 1, 2, 4, 7 and
-12. The finding then only says that neighbouring rows share something, goes no higher than `warn`, and gets no
-time-series remedy. A file sorted by the response cannot be assessed.
+12. The finding then only says that neighbouring rows share something. It takes twice the harm, goes no higher
+than `warn`, and gets no time-series remedy. A file sorted by the response cannot be assessed.
 
 With `group`, each slope is also fitted within groups (Mundlak). If it differs there, what the groups share is
 tied to the predictor. That is bias, which no choice of standard errors handles.
@@ -33,6 +33,7 @@ from auditor.checks.grading import (
     Threshold,
     excess,
     grade,
+    limits,
     passed,
     rejects,
     slope_places,
@@ -61,6 +62,7 @@ THRESHOLDS = {
     "bias": Threshold(0.25, "share by which a slope differs within groups from its pooled value"),
 }
 ENOUGH_EFFECTIVE_CLUSTERS = 3.5
+_UNORDERED = 2  # times the harm is needed in the file's order: most files are sorted by something
 ENOUGH_FOR_HAC = 25  # effectively independent rows
 
 
@@ -153,6 +155,7 @@ def _of_the_errors(case: Case, limit: Limits) -> Check:
     size = max(strongest / limit["warn"], excess(float(ratios.max()), limit["warn_se"]))
     biased = case.has_lagged_response
     certain = bool(config.order or (config.group and correlation.within_group))
+    size /= 1 if certain else _UNORDERED
     status = grade(
         size, certain and (ratios.max() >= limit["fail_se"] or (biased and strongest >= 2 * limit["warn"]))
     )
@@ -291,6 +294,8 @@ def evidence(case: Case, classical: Classical, check: Check) -> Check:
     plots = [_in_order(case), correlogram(case)]
     if case.specimen.groups is not None:
         plots = [_group_means(case), correlogram(case)][:: 1 if case.working.correlation.within_group else -1]
+    if "slopes_within" in check.statistics:
+        plots[:0] = group_bias.plots(case, limits(NAME, THRESHOLDS, case.config))
     return with_evidence(
         check, statistics, plots=tuple(plots), advice=check.advice + _arima_advice(case, check)
     )

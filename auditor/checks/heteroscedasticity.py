@@ -20,7 +20,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from auditor.arrays import Floats
 from auditor.checks import drawing
 from auditor.checks.grading import (
     Alarm,
@@ -37,7 +36,7 @@ from auditor.checks.grading import (
 from auditor.diagnosis.case import Case
 from auditor.diagnosis.classical import Classical
 from auditor.diagnosis.predictors import Grouping, Measure, Predictor
-from auditor.diagnosis.variance import LEAST_DF, NARROWEST, Driver, total_effect
+from auditor.diagnosis.variance import LEAST_DF, NARROWEST, Driver, fresh_residuals, total_effect
 from auditor.plots import Bars, Plot
 from auditor.results import Check, Use
 from auditor.stats.sampling import weighted_quantiles
@@ -50,6 +49,7 @@ THRESHOLDS = {
     "fail_se": Threshold(1.5, "the same ratio"),
 }
 ENOUGH_CLUSTERS = 20
+_LEAST_COMPARED = 8  # rows at each end
 
 
 def _handled_by(case: Case) -> str | None:
@@ -70,19 +70,23 @@ def _pattern(driver: Driver) -> str:
     )
     name = predictor.name
     if middle < min(low, high) - 0.6 * abs(high - low):
-        return f"at the extremes of {name} as in the middle"
+        return f"where {name} is extreme as where it is middling"
     if middle > max(low, high) + 0.6 * abs(high - low):
-        return f"in the middle of {name} as at the extremes"
+        return f"where {name} is middling as where it is extreme"
     return (
         f"where {name} is {'high' if high > low else 'low'} as where it is {'low' if high > low else 'high'}"
     )
 
 
-def _times(driver: Driver, mass: Floats) -> str:
-    shares = [0, 1] if isinstance(driver.predictor, Grouping) else [0.05, 0.95]
-    effect = np.sqrt(driver.signal) * np.asarray(driver.effect)
-    ratio = float(np.exp(np.ptp(weighted_quantiles(effect, mass, shares))))
-    if ratio < 1.2 < np.exp(np.ptp(effect)):  # it is the few rows at the very end that differ
+def _times(case: Case, driver: Driver) -> str:
+    """As the residuals show it: their size in the widest tenth, or level, over that in the narrowest."""
+    residuals, rows = fresh_residuals(case.working.regression, case.working.held)
+    effect, mass = np.asarray(driver.effect), case.specimen.sample.mass * rows
+    share = 0 if isinstance(driver.predictor, Grouping) else min(max(0.1, _LEAST_COMPARED / mass.sum()), 0.5)
+    low, high = weighted_quantiles(effect[rows], mass[rows], [share, 1 - share])
+    narrow, wide = (np.average(residuals**2, weights=mass * side) for side in (effect <= low, effect >= high))
+    ratio = float(np.sqrt(float(wide) / max(float(narrow), 1e-300)))
+    if ratio < 1.2:  # it is the few rows at the very end that differ
         return f"up to {number(float(np.exp(np.ptp(effect))), 2)}"
     return f"over {NARROWEST}" if ratio > NARROWEST else number(ratio, 2)
 
@@ -108,14 +112,14 @@ def judge(case: Case, limit: Limits) -> Check:
     size = max(excess(ratio, limit["warn"]), excess(worst, limit["warn_se"]))
     status = grade(size, worst >= limit["fail_se"])
     also = f", and also vary with {listed(d.predictor.name for d in drivers[1:])}" if drivers[1:] else ""
-    summary = f"The errors are {_times(drivers[0], mass)} times as wide {_pattern(drivers[0])}{also}"
+    summary = f"The errors are {_times(case, drivers[0])} times as wide {_pattern(drivers[0])}{also}"
     harms: tuple[Use, ...] = ("inference", "prediction")
     if status == "note":
         summary += ", too little to matter"
     elif handler := _handled_by(case):
         status, harms = "warn" if case.config.predict else "note", ("prediction",)
         summary += f"; the {handler} standard errors allow for it, but prediction intervals do not"
-    consequences = [*understatement(case, places, ratios), "The coefficients themselves are not biased."]
+    consequences = [*understatement(case, places, ratios), "Unequal spread does not bias coefficients."]
     one_width = "Prediction intervals have one width, so they are too narrow where the errors are wide."
     consequences.insert(-1 if worst >= limit["warn_se"] else 0, one_width)
     return Check(

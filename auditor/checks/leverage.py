@@ -7,7 +7,7 @@ flagged, after any missed curve and unequal variance are allowed for:
   robust start (least trimmed squares) and judged together, by how far the coefficients move without them
 - one row that decides a slope, with a large Cook's distance or a studentized residual past 4, or two rows
   that move a slope further than chance would
-- a slope that rests on one row, which nothing else can confirm
+- a slope, or its significance, that rests on one row, which nothing else can confirm
 
 Two rows that move a slope as far, where chance could explain it, are named in a note.
 
@@ -30,13 +30,14 @@ from auditor.checks.harms import LARGE_SHARE, ruled_out_by_rows
 from auditor.diagnosis.budget import influence_level
 from auditor.diagnosis.case import Case
 from auditor.diagnosis.classical import Classical
-from auditor.diagnosis.influence import DECIDES, DECIDES_SHARE, Influence, Single
+from auditor.diagnosis.influence import DECIDES, DECIDES_SHARE, Influence, Single, slopes_of
 from auditor.diagnosis.predictors import Measure
 from auditor.diagnosis.row_harm import RowHarm, row_harm
 from auditor.fit.covariance import FULL_LEVERAGE
 from auditor.plots import Layer, Line, Plot, Rule
 from auditor.results import ALL_USES, Check, Table
 from auditor.stats.sampling import largest
+from auditor.stats.tails import t_bound
 from auditor.wording import counted, listed, number
 
 NAME, TITLE = "leverage", "Leverage"
@@ -49,6 +50,7 @@ THRESHOLDS = {
     "cook": Threshold(2.0, "Cook's distance of one row, if it also passes `warn` and `share`"),
 }
 _AT_ODDS, _FAR_OFF = 1.8, 4  # studentized residuals
+_FAR_LEVERAGE, _TIMES_AVERAGE = 0.2, 10
 WORTH_A_LOOK = 0.5  # Cook's distance
 
 
@@ -107,7 +109,7 @@ def _extreme_in(case: Case, at: Ints) -> list[Measure]:
 def judge(case: Case, limit: Limits) -> Check:
     harm = harmful_rows(case, limit)
     if not harm:
-        return _lone_rows(case) or _fragile(case, limit) or _harmless(case)
+        return _lone_rows(case) or _carrying_a_conclusion(case) or _fragile(case, limit) or _harmless(case)
     place, shift = grading.material_shift(case, harm, limit["share"])
     ruled_out = ruled_out_by_rows(case, harm, limit["fail_share"], False)
     extreme, s = _extreme_in(case, harm.at), "s" * (harm.count == 1)
@@ -140,6 +142,35 @@ def judge(case: Case, limit: Limits) -> Check:
 def _move(case: Case, harm: RowHarm, place: int) -> str:
     before, after = (number(fit.estimates[place]) for fit in (harm.kept, harm.left_out))
     return f"without {'that row' if harm.count == 1 else 'them'} it goes from {before} to {after}"
+
+
+def _carrying_a_conclusion(case: Case) -> Check | None:
+    """The furthest row may agree with the rest, and yet be all that makes a slope significant."""
+    specimen = case.specimen
+    at = largest(specimen.leverage * ~case.working.strays, 1)
+    leverage = specimen.leverage[at[0]]
+    if not max(_FAR_LEVERAGE, _TIMES_AVERAGE * len(specimen.q) / specimen.n) < leverage < FULL_LEVERAGE:
+        return None
+    harm = row_harm(specimen, case.working, np.arange(len(specimen)) == at[0], case.working.strays)
+    before, after = (np.abs(fit.estimates) / (fit.errors + 1e-300) for fit in (harm.kept, harm.left_out))
+    bound = t_bound(0.05, max(case.fit.solution.df, 1))
+    place = next((p for p in slopes_of(specimen) if before[p] > grading.CLEARLY and after[p] < bound), None)
+    if place is None or case.fit.solution.perfect:
+        return None
+    return Check(
+        NAME,
+        "warn",
+        f"The evidence for {case.fit.names[place]} rests on {grading.rows_named(case, at)}: "
+        f"{_move(case, harm, place)}, and is no longer significant.",
+        variables=tuple(name for measure in _extreme_in(case, at) for name in measure.columns),
+        rows=grading.row_numbers(case, at),
+        consequences=("The row lies so far out that the others can neither confirm nor refute it.",),
+        advice=(
+            "Decide whether the row belongs with the rest, and report the fit both with and without it.",
+        ),
+        harms=("coefficients", "inference"),
+        size=1.0,
+    )
 
 
 def _fragile(case: Case, limit: Limits) -> Check | None:

@@ -39,6 +39,10 @@ THRESHOLDS = {
     "warn_bias": Threshold(0.5, "average miss over the worst-served rows, in RSEs"),
     "fail_bias": Threshold(1.5, "the same miss, on the same condition"),
 }
+_BEND_ADVICE = (
+    "No one predictor carries the curve. If no other scale removes it, the response may level off at a floor "
+    "or a ceiling, as a share does, which calls for a model that is not linear."
+)
 
 
 def size_of(harm: MeanHarm, limit: Limits) -> float:
@@ -75,8 +79,9 @@ def judge(case: Case, limit: Limits) -> Check:
     size, what = size_of(harm, limit), listed(dict.fromkeys(map(describe, blamed)), 3)
     ruled_out = ruled_out_by_terms(case, harm, blamed, is_large(harm, limit))
     status = grade(size, bool(ruled_out))
+    accounts = "accounts" if len(set(map(describe, blamed))) == 1 else "together account"
     summary = (
-        f"The formula misses {what}, which accounts for {percent(harm.share)} of the unexplained variation."
+        f"The formula misses {what}, which {accounts} for {percent(harm.share)} of the unexplained variation."
     )
     if status == "note":
         summary = (
@@ -96,6 +101,7 @@ def judge(case: Case, limit: Limits) -> Check:
         variables=tuple(dict.fromkeys(variables)),
         statistics={"avoidable_share": harm.share, "worst_bias_in_rse": harm.bias},
         consequences=_consequences(case, harm, blamed),
+        advice=(_BEND_ADVICE,) if blamed[0].kind == "bend" else (),
         harms=ALL_USES,
         tolerable=all_but(ruled_out),
         size=size,

@@ -76,7 +76,10 @@ def judge(case: Case, limit: Limits) -> Check:
 
 def alarm(case: Case, classical: Classical) -> Alarm | None:
     if rejects(p := classical.shape()["jarque_bera_p"]):
-        return Alarm(f"Jarque-Bera rejects ({p_clause(p)})", "the errors themselves are close to normal")
+        return Alarm(
+            f"Jarque-Bera rejects ({p_clause(p)})",
+            "the errors are close to normal once the other checks' findings are allowed for",
+        )
     return None
 
 

@@ -175,6 +175,8 @@ def _thin(case: Case, limit: Limits) -> Iterator[Check]:
     blocks = max((len(factor.levels) - 1 for factor in case.specimen.factors), default=0)
     if blocks >= 8 and n - blocks >= limit["rows_per_coefficient"] * (rank - blocks) and n - rank >= 8:
         return
+    if not case.specimen.measures and n - rank >= 8:
+        return  # factors alone: a designed experiment
     if n < max(10, limit["rows_per_coefficient"]) * rank and n - rank < 100:
         yield _flaw(
             "few rows",
@@ -236,11 +238,17 @@ def _large_count(case: Case) -> Iterator[Check]:
     widening = (
         bool(case.working.drivers) and high.any() and squares[high].mean() > 1.5 * squares[~high].mean()
     )
-    like_poisson = np.std(values) > 0.05 * values.mean() and 0.7 < squares.mean() / values.mean() < 1.5
+    like_poisson = (
+        not case.config.weights
+        and not case.working.drivers
+        and 0.8 < (case.working.uncorrelated.scale * specimen.unit) ** 2 / values.mean() < 1.25
+    )
     negative = float(np.mean(fitted < 0)) if values.min() <= 1 else 0.0
     if not widening and not like_poisson and not negative:
         return
-    seen = "has a spread that grows with its mean" if widening else "has a variance about equal to its mean"
+    seen = (
+        "has a spread that grows with its mean" if widening else "has errors whose variance is about its mean"
+    )
     if negative:
         seen = f"is never negative, yet {percent(negative)} of its fitted values are"
     yield _flaw(

@@ -41,7 +41,8 @@ _LEAST_ROWS = 20
 _UNIT_ROOT = -3.43  # Dickey-Fuller's 1% point with a constant; each wandering predictor lowers it
 _PER_PREDICTOR = -0.42
 _FOLLOWS_TIME = 0.6  # a predictor's correlation with it
-_RANDOM_WALK = 0.9  # the errors' correlation, from which AR(1) errors are differences in all but name
+_PERSISTENT = 0.65  # the errors' correlation, below which they return to zero however short the series
+_RANDOM_WALK = 0.9  # and from which AR(1) errors are differences in all but name
 
 
 def _fitted(columns: Floats, target: Floats, rows: Mask, contrasts: Floats) -> tuple[Floats, Floats]:
@@ -109,10 +110,12 @@ def judge(case: Case, limit: Limits) -> Check:
         or errors < _UNIT_ROOT + _PER_PREDICTOR * min(len(wandering), 6)
         or not case.working.correlation.lags
     )
+    persistence = _persistence(specimen)
+    tied = tied or persistence < _PERSISTENT
     if tied and not trending:
         summary = "The series wander, but together: the errors keep returning to zero."
         return Check(NAME, "pass", summary, statistics=statistics)
-    bound, persistence = limit["survives"], _persistence(specimen)
+    bound = limit["survives"]
     lost: dict[str, list[Measure]] = {
         "trending": _vanishing(case, trending, *detrended, bound) if detrended else [],
         "wandering": [] if tied else _vanishing(case, wandering, *_in_differences(case), bound),

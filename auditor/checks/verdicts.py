@@ -36,15 +36,16 @@ def judge(case: Case) -> dict[str, Check]:
 
 
 def _symptoms_of_flaws(case: Case, checks: Mapping[str, Check]) -> Iterator[str]:
+    """What follows from the kind of response by definition, so that it needs no trial."""
     flaws = set(checks["specification"].statistics["flaws"])
     if flaws & {"binary", "count", "piled"}:
         yield from ("outliers", "normality")
         if not case.config.order and not case.config.group:
             yield "autocorrelation"  # files often list the zeros together
-    if flaws & {"binary", "count"}:
+    if "binary" in flaws:
         yield "heteroscedasticity"
-        if checks["nonlinearity"].status == "warn" or case.working.terms("bend"):
-            yield "nonlinearity"
+    if flaws & {"binary", "count"} and case.working.terms("bend"):
+        yield "nonlinearity"
     if "restated" in flaws and set(checks["specification"].variables) & set(checks["collinearity"].variables):
         yield "collinearity"
 
@@ -76,10 +77,12 @@ def explain(checks: Mapping[str, Check], cause: str, symptoms: Iterable[str]) ->
         for name in symptoms
         if name in checks and checks[name].flagged and name != cause
     }
-    blamed = checks[cause]
-    if ruled_out := blamed.ruled_out.union(*(checks[name].ruled_out for name in demoted)):
-        harms = tuple(use for use in ALL_USES if use in ruled_out or use in blamed.harms)
-        blamed = replace(blamed, status="fail", harms=harms, tolerable=all_but(ruled_out))
+    blamed, involved = checks[cause], [checks[name] for name in (cause, *demoted)]
+    if demoted:
+        ruled_out = {use for check in involved for use in check.ruled_out}
+        harms = tuple(use for use in ALL_USES if any(use in check.harms for check in involved))
+        status = "fail" if ruled_out else blamed.status
+        blamed = replace(blamed, status=status, harms=harms, tolerable=all_but(ruled_out))
     return {**checks, **demoted, cause: blamed}
 
 

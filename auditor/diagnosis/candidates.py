@@ -33,9 +33,9 @@ def spline_columns(measure: Measure, shares: tuple[float, ...]) -> Floats:
     ends = [float(values.min()), float(values.max())]
     knots = sorted({knot for knot in map(measure.quantile, shares) if ends[0] < knot < ends[1]})
     basis = b_spline(values, knots, ends)
-    # Rows that lie apart get a straight continuation, or they would be fitted whatever their response.
+    # Unsupported rows get a straight continuation, or they would be fitted whatever their response.
     for outer, inner in ((0.02, 0.3), (0.98, 0.7)):
-        rows = measure.apart & ((values > measure.quantile(0.5)) == (outer > inner))
+        rows = measure.unsupported & ((values > measure.quantile(0.5)) == (outer > inner))
         anchors = np.clip([measure.quantile(outer), measure.quantile(inner)], ends[0], ends[1])
         if rows.any() and anchors[0] != anchors[1]:
             near, far = b_spline(anchors, knots, ends).T

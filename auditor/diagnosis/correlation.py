@@ -7,11 +7,13 @@ from auditor.diagnosis.regression import Regression
 from auditor.diagnosis.specimen import Specimen
 from auditor.diagnosis.whitening import Correlation, filtered, follows_used
 from auditor.stats.clusters import group_totals
+from auditor.stats.serial import durbin_watson_exact_p
 from auditor.stats.tails import f_tail, normal_two_sided
 
 _LAGS = (*range(1, 15), 24, 52)  # to a fortnight of days, then hours in a day and weeks in a year
 _UNORDERED_LAGS = (1, 2, 4, 7, 12)  # where the rows may not be a series at all
 _MOST_FILTERS = 3
+_SHORT_SERIES = 100  # rows
 
 
 def find_correlation(regression: Regression, level: float) -> Correlation:
@@ -72,10 +74,22 @@ def _strongest_lag(
             max(float(pairs), float(later**2 @ values[:-lag] ** 2 / variance**2 - 2 * total**2 / pairs))
         )
         z = abs(total) / spread
-        real = normal_two_sided(z) < level * (0.7 if lag == 1 else 0.3 / len(_LAGS))
+        p = normal_two_sided(z)
+        if lag == 1 and total > 0 and not filtered_before and used.all():
+            p = min(p, _exact_p(values, specimen))
+        real = p < level * (0.7 if lag == 1 else 0.3 / len(_LAGS))
         if real and (not best or z > 1.3 * best[0]):
             best = z, lag, float(np.clip(total / pairs, -0.98, 0.995))
     return best[1:] if best else None
+
+
+def _exact_p(values: Floats, specimen: Specimen) -> float:
+    """Durbin and Watson's, for a short series, where the normal form has much less power."""
+    if not specimen.time or specimen.groups is not None or specimen.n >= _SHORT_SERIES:
+        return 1.0
+    return durbin_watson_exact_p(
+        float((np.diff(values) ** 2).sum() / (values @ values)), specimen.q, specimen.runs
+    )
 
 
 def _within_group(values: Floats, specimen: Specimen, groups: Ints, used: Mask, level: float) -> float:

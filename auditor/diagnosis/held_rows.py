@@ -10,12 +10,13 @@ from auditor.diagnosis.regression import Regression
 from auditor.diagnosis.specimen import Specimen
 from auditor.diagnosis.variance import Driver
 from auditor.diagnosis.whitening import Errors
-from auditor.stats.sampling import lottery
+from auditor.stats.sampling import largest, lottery
 from auditor.stats.tails import t_bound
 
 COVERAGE = 0.72  # least trimmed squares fits this share of the rows
 MOST_HELD = 0.3
 _START_ROWS, _START_COLUMNS = 1_200, 30
+_TURNING_ROWS = 10
 
 
 def outlier_bound(level: float, n: int, df: int) -> float:
@@ -101,16 +102,32 @@ def rows_to_hold(regression: Regression, held: Mask, level: float, drivers: Sequ
         for side in (1, -1) if measure.apart.any() else ():
             cluster = measure.apart & (side * measure.standard > 0)
             if np.count_nonzero(cluster) >= 4 and beyond[cluster].mean() > 0.6:
-                beyond |= cluster
+                miss = np.median(regression.residuals[cluster & beyond])
+                beyond |= cluster & (regression.residuals * np.sign(miss) > abs(miss) / 2)
     for term in regression.terms:  # a curve cannot be carried so far, and a straight line there is wrong
         if term.kind == "curve" and isinstance(bent := term.predictors[0], Measure):
             beyond |= bent.apart & specimen.outside & (np.abs(bent.standard) > 1.5 * FAR)
-    beyond &= ~_unsupported(regression, beyond)
+            beyond &= ~_continue_the_curve(regression, bent)
+    beyond &= np.abs(regression.residuals) > specimen.rounding * specimen.root_weights
+    beyond &= ~_unspanned(regression, beyond)
     mass = specimen.sample.mass
     return beyond if mass @ beyond <= MOST_HELD * mass.sum() else np.zeros(len(held), bool)
 
 
-def _unsupported(regression: Regression, held: Mask) -> Mask:
+def _continue_the_curve(regression: Regression, measure: Measure) -> Mask:
+    """Rows at the end of a tail that miss on the side to which the rows before them are already turning."""
+    found = np.zeros(len(measure.values), bool)
+    for side in (1, -1):
+        ends = measure.unsupported & ~measure.apart & (side * measure.standard > 0)
+        if ends.any():
+            before = largest(np.where(measure.unsupported, -np.inf, side * measure.standard), _TURNING_ROWS)
+            found |= ends & (
+                regression.residuals * np.median(regression.errors.specimen.residuals[before]) > 0
+            )
+    return found
+
+
+def _unspanned(regression: Regression, held: Mask) -> Mask:
     """Held rows that nothing else speaks for, such as every row of a small level."""
     errors = regression.errors
     found = np.zeros(len(held), bool)

@@ -43,7 +43,7 @@ class Pair(Influence):
 def slopes_of(specimen: Specimen) -> Ints:
     """The coefficients of measurements. A level's mean is moved only by an outlier."""
     fit = specimen.fit
-    measured = {name for measure in specimen.measures if measure.distinct > 2 for name in measure.columns}
+    measured = {name for measure in specimen.measures if measure.distinct > 3 for name in measure.columns}
     places = [
         fit.places(term)
         for term in fit.encoding.terms

@@ -11,9 +11,11 @@ from auditor.data.frame import Frame
 from auditor.design.encoding import Encoding
 from auditor.design.functions import LEARNED, columns_of, inputs_of
 from auditor.design.syntax import Node, parse
+from auditor.stats.sampling import largest
 
 FAR = 5.0  # robust standard deviations from the median
 _CLUSTER_FROM = 3.2  # several rows beyond a gap need not be as far
+_FEW = 4  # rows: too few to show the shape of a curve
 _DESCRIBED_BY = 4_000  # rows enough for a median and a spread
 _EIGHTIETH = 0.8416  # the normal's 80th percentile
 
@@ -112,6 +114,15 @@ class Measure:
         return self.apart | far if far.mean() < 0.3 else self.apart
 
     @cached_property
+    def unsupported(self) -> Mask:
+        """Apart, or among the last few of a far tail. No curve in the mean or the spread may bend to them."""
+        found = self.apart.copy()
+        for side in (1, -1) if self.distinct > 12 else ():
+            far = np.flatnonzero(side * self.standard > FAR)
+            found[far[largest(side * self.standard[far], _FEW)]] = True
+        return found
+
+    @cached_property
     def tamed(self) -> Floats:
         """Scores within ±4, of mean 0 and variance 1: fit for a quick screen."""
         scores = np.clip(self.symmetric, -4, 4)
@@ -124,10 +135,10 @@ class Measure:
 
     @cached_property
     def inner(self) -> Floats:
-        """The values, with those that lie apart brought to the edge of the rest."""
-        if not self.apart.any():
+        """The values, with the unsupported ones brought to the edge of the rest."""
+        if not self.unsupported.any():
             return self.values
-        rest = self.values[~self.apart]
+        rest = self.values[~self.unsupported]
         return np.clip(self.values, rest.min(), rest.max())
 
 

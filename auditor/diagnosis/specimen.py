@@ -17,6 +17,9 @@ from auditor.fit.model import Fit
 from auditor.stats import qr
 from auditor.stats.clusters import group_totals
 
+_ROWS_FOR_ROUNDING = 1_000
+_FEW_APART, _FEW_AT_ENDS = 0.06, 0.01  # shares of the rows
+
 
 @dataclass(frozen=True)
 class Refit:
@@ -126,6 +129,13 @@ class Specimen:
         return max(shares.items(), key=lambda item: item[1])
 
     @cached_property
+    def rounding(self) -> float:
+        """Half the last decimal place that the response is written to, in the unit of the residuals."""
+        values = self.response[:_ROWS_FOR_ROUNDING]
+        places = (d for d in range(6) if np.allclose(values, values.round(d), rtol=1e-12, atol=0))
+        return 0.5 * 10.0 ** -next(places, np.inf) / self.unit
+
+    @cached_property
     def binary_response(self) -> bool:
         return bool(np.isin(self.response, [self.response.min(), self.response.max()]).all())
 
@@ -141,8 +151,11 @@ class Specimen:
 
     @cached_property
     def outside(self) -> Mask:
-        """Rows that lie apart, where they are too few to be a part of the data in their own right."""
-        return self.apart & (self.sample.mass @ self.apart < 0.06 * self.n)
+        """Rows apart or at the end of a far tail, where they are too few to be a part of the data."""
+        tails = (measure.unsupported & ~measure.apart for measure in self.measures)
+        ends, mass = reduce(np.logical_or, tails, np.zeros(len(self), bool)), self.sample.mass
+        few_apart, few_ends = mass @ self.apart < _FEW_APART * self.n, mass @ ends < _FEW_AT_ENDS * self.n
+        return np.asarray((self.apart & few_apart) | (ends & few_ends))
 
     @cached_property
     def remoteness(self) -> Floats:

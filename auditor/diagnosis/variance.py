@@ -67,16 +67,16 @@ def total_effect(drivers: Sequence[Driver]) -> Floats | float:
     return np.asarray(np.maximum(total, np.log(np.exp(total[:: -(-len(total) // 2000)]).mean() / NARROWEST)))
 
 
-def supported_spread(drivers: Sequence[Driver], rows: Mask, apart: Mask) -> Floats | float:
+def supported_spread(drivers: Sequence[Driver], rows: Mask, far: Mask) -> Floats | float:
     """Each row's standard deviation, carried only a little way past what `rows` bear out.
 
-    For a row that lies apart, that is what a real share of them bear out.
+    For a `far` row, that is what a real share of them bear out.
     """
     if not drivers:
         return 1.0
     spread = np.exp(np.atleast_1d(total_effect(drivers)))
     widest = np.sort(spread[rows])[::-1][: max(_SUPPORT, round(_REAL_SHARE * np.count_nonzero(rows)))]
-    supported = np.where(apart, widest[-1], widest[:_SUPPORT][-1])
+    supported = np.where(far, widest[-1], widest[:_SUPPORT][-1])
     return np.asarray(np.minimum(spread, _PAST_SUPPORT * supported))
 
 
@@ -196,7 +196,8 @@ def fresh_residuals(regression: Regression, held: Mask) -> tuple[Floats, Mask]:
     """Residuals with any correlation taken out, and the rows that speak to their spread."""
     errors, specimen = regression.errors, regression.errors.specimen
     fresh = errors.innovations(regression.residuals) * errors.spread
-    rows = errors.used
+    # The end of a tail may not bend the spread, but it does speak to its trend.
+    rows = errors.used | (specimen.outside & ~specimen.apart & ~held & specimen.sample.searchable)
     # Rows held on both sides may be a noisy segment. A cluster on one side is not a matter of variance.
     near = held & specimen.sample.searchable & ~specimen.isolated
     if near.any() and 0.2 <= np.mean(regression.residuals[near] > 0) <= 0.8:

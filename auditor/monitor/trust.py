@@ -131,4 +131,10 @@ def _worst_first(checks: Iterable[Check]) -> list[Check]:
 
 
 def _named(faults: Sequence[Check]) -> str:
-    return listed((_FAULTS.get(c.name, c.name) + " (waived)" * c.waived for c in faults), 4)
+    return listed((_fault(check) + " (waived)" * check.waived for check in faults), 4)
+
+
+def _fault(check: Check) -> str:
+    if "slopes_within" in check.statistics:
+        return "differences between groups that bias a slope"
+    return _FAULTS.get(check.name, check.name)

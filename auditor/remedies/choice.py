@@ -1,6 +1,6 @@
 """Which trial to take as the next step. Each must pay for its complexity, and keep the user's question."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -13,6 +13,7 @@ ERROR_GUARD = 1.1  # the most that a recommendation may raise the cross-validate
 ADDS_TERMS = ("stability", "nonlinearity")  # findings whose remedies are there to predict better
 _OF_THE_MEAN = ("stationarity", "stability", "nonlinearity", "leverage")
 _NO_WORSE = 1.02  # on the original scale, for a term that helps on a transformed one
+_MUCH_BETTER = 0.8  # times the cross-validated error
 _CLEARING_IS_WORTH = 3  # columns
 
 
@@ -42,7 +43,7 @@ def pays(audited: Trial, start: Trial, trial: Trial, name: str) -> bool:
     step, terms = trial.steps[-1], (len(t.case.fit.encoding.terms) for t in (trial, audited))
     if not step.advisable or next(terms) - next(terms) > MOST_NEW_TERMS:
         return False
-    if name == "specification" or step.changes.keys() == {"covariance"}:
+    if name == "specification" or step.changes.keys() <= {"covariance", "exclude"}:
         return True
     ratio = error_ratio(audited, trial) / error_ratio(audited, start)
     if name in ADDS_TERMS:
@@ -67,12 +68,28 @@ def next_step(
 ) -> Trial | None:
     """`trials` are for the finding `name`, simplest first. The findings `earlier` have been dealt with."""
     if name in OF_ROWS:  # leaving out a gross error is right, even if lesser ones then come into view
-        blamed = start.blamed(name)
-        trials = [
-            trial for trial in trials if trial.clears(name) or blamed.isdisjoint(trial.checks[name].rows)
-        ]
+        worst = start.checks[name].rows[0]
+        trials = [trial for trial in trials if trial.clears(name) or worst not in trial.blamed(name)]
         return next((t for t in trials if pays(audited, start, t, name)), None)
     options = [t for t in trials if _helps(start, t, name, earlier) and pays(audited, start, t, name)]
     if name in ADDS_TERMS:
         return max(options, key=lambda trial: _net_gain(start, trial, name), default=None)
     return min(options, key=lambda trial: (not trial.clears(name), len(trial.flagged)), default=None)
+
+
+def unless_outdone(audited: Trial, best: Trial, singles: Iterable[Trial]) -> Trial:
+    """One change to the formula wins if it leaves no other findings, and predicts much better."""
+    if "exclude" in best.changes:
+        return best  # its error is on other rows
+    rivals = [
+        trial
+        for trial in singles
+        if trial.changes.keys() == {"formula"}
+        and trial.steps[0].advisable
+        and not any(step.eases for step in (*trial.steps, *best.steps))
+        and trial.flagged <= best.flagged & audited.flagged
+        and trial.flagged != audited.flagged
+    ]
+    rival = min(rivals, key=lambda trial: error_ratio(audited, trial), default=None)
+    bar = _MUCH_BETTER * error_ratio(audited, best) if best.steps and rival else 1.0
+    return rival if rival and error_ratio(audited, rival) < bar else best

@@ -16,6 +16,7 @@ from auditor.diagnosis.within import has_group_levels
 from auditor.plots import Intervals, Plot, Rule
 from auditor.remedies.trial import Trial
 from auditor.results import CellKind, Coefficient, Table
+from auditor.stats.serial import lagged
 from auditor.wording import listed, percent, times
 
 _SHOWN = 8
@@ -28,6 +29,8 @@ def _errors(case: Case, audited: Case, folds: Ints) -> Floats:
     if fit.estimator != "ols":  # the folds refit by least squares, so add back what the estimator changes
         design = fit.encoding.matrix(specimen.sample.frame)[fit.solution.kept]
         errors = errors - (fit.estimates - specimen.estimates) @ design
+    # AR(1) errors are judged one step ahead, as a lagged response and differences are.
+    errors = errors - fit.solution.rho * lagged(errors, specimen.runs, 1)
     response, audited_response = fit.encoding.formula.response, audited.fit.encoding.formula.response
     observed = specimen.response
     if response != audited_response and response.calls("diff"):  # an error in the change is one in the level
@@ -37,9 +40,8 @@ def _errors(case: Case, audited: Case, folds: Ints) -> Floats:
     if response == audited_response or inverse is None:
         return errors
     # Duan's smearing: the mean on the original scale is not the inverse of the mean on this one.
-    spread = np.quantile(
-        (specimen.response - specimen.fitted)[specimen.sample.typical], np.arange(0.025, 1, 0.05)
-    )
+    spread = np.quantile(errors[specimen.sample.typical], np.arange(0.025, 1, 0.05))
+    spread -= spread.mean()
     seen = np.clip(observed - errors + spread[:, None], observed.min(), observed.max())
     return np.asarray(inverse(observed) - inverse(seen).mean(axis=0))
 
@@ -95,7 +97,9 @@ def coefficient_table(audited: Case, case: Case) -> Table:
     splines = {
         name for term in case.fit.encoding.terms if term.parts[0].calls("ns", "bs") for name in term.names
     }
-    names = [name for name in before | after if name not in splines]
+    group = (case.config.group,)
+    levels = {name for term in case.fit.encoding.terms if term.variables == group for name in term.names}
+    names = [name for name in before | after if name not in splines and name not in levels]
     if len(names) > _SHOWN:
         names.sort(
             key=lambda name: -_moved(before[name], after[name]) if name in before and name in after else -3
@@ -109,6 +113,7 @@ def coefficient_table(audited: Case, case: Case) -> Table:
         response != audited.fit.encoding.formula.response
     )
     notes += ["The columns of splines are not listed."] * bool(splines)
+    notes += ["The groups' own levels are not listed."] * bool(levels)
     rows = tuple((old.name, old.estimate, old.se, old.p, new.estimate, new.se, new.p) for old, new in sides)
     return Table("Coefficients before and after", tuple(columns), rows, " ".join(notes))
 

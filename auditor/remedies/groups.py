@@ -1,6 +1,6 @@
 """Remedies for what the rows of a group share: cluster errors, or a level for each group."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -14,8 +14,9 @@ from auditor.diagnosis.within import has_group_levels
 from auditor.remedies.proposal import Ladder, Proposal, differenced, edited
 from auditor.wording import listed
 
-# Levels are dense columns, so a fit costs rows × groups². Only bias is worth many seconds of that.
-_WORK, _WORK_FOR_BIAS = 3e8, 2e10
+# Levels are dense columns, so a fit costs rows × groups². These take about 0.3, 3 and 30 seconds.
+_LIGHT_WORK, _HEAVY_WORK, _MOST_WORK = 3e8, 2e9, 2e10
+_SOME_CLUSTERS = 10  # from here cluster errors are rough, but better than none beside a level for each group
 
 
 def _fixed_within_groups(case: Case) -> list[str]:
@@ -30,44 +31,46 @@ def _fixed_within_groups(case: Case) -> list[str]:
     ]
 
 
-def _removing_group_effects(case: Case, biased: bool, errors: Mapping[str, str]) -> list[Proposal]:
+def _without_group_effects(case: Case, needed: bool, absorbed: Sequence[str]) -> tuple[str, str] | None:
+    """The action and the formula: a level for each group, or differences where that would take too long."""
     group, count = str(case.config.group), case.rows.groups
-    if has_group_levels(case.specimen) or not (biased or case.working.correlation.within_group):
+    work = case.rows.n * count**2 if count + case.fit.solution.rank <= MAX_COLUMNS else np.inf
+    needed = needed and not absorbed
+    if needed and case.config.order and work > _HEAVY_WORK:
+        return f"take differences within each {group}", differenced(case)
+    if work > (_MOST_WORK if needed else _LIGHT_WORK):
+        return None
+    terms = [term.parts for term in case.fit.encoding.terms if term.name in absorbed]
+    return f"give each {group} its own level", edited(case, [f"C({column(group).text})"], terms)
+
+
+def _removing_group_effects(case: Case, needed: bool) -> list[Proposal]:
+    if has_group_levels(case.specimen) or not (needed or case.working.correlation.within_group):
         return []
-    caveat, absorbed = f"Each slope then describes changes within one {group}.", _fixed_within_groups(case)
+    absorbed = _fixed_within_groups(case)
+    if not (found := _without_group_effects(case, needed, absorbed)):
+        return []
+    action, changes = found[0], {"formula": found[1]}
+    if case.rows.groups >= _SOME_CLUSTERS and case.config.covariance.type != "cluster":
+        action, changes = f"{action}, with clustered standard errors", changes | {"covariance": "cluster"}
+    caveat = "Each slope then describes changes within a group."
     if absorbed:
         caveat += f" It is not recommended, since it leaves nothing to learn about {listed(absorbed)}."
-    ending = ", with clustered standard errors" if errors else ""
-    fits = count + case.fit.solution.rank <= MAX_COLUMNS
-    if fits and case.rows.n * count**2 <= (_WORK_FOR_BIAS if biased else _WORK):
-        terms = [t.parts for t in case.fit.encoding.terms if t.name in absorbed]
-        action, formula = (
-            f"give each {group} its own level",
-            edited(case, [f"C({column(group).text})"], terms),
-        )
-    elif biased and case.config.order:
-        action, formula = f"take differences within each {group}", differenced(case)
-    else:
-        return []
-    changes = {"formula": formula, **errors}
-    return [Proposal(action + ending, changes, caveat, advisable=not absorbed, eases="autocorrelation")]
+    return [Proposal(action, changes, caveat, advisable=not absorbed, eases="autocorrelation")]
 
 
 def need_their_own_levels(case: Case) -> bool:
-    """Where the groups overturn a conclusion, or differ and are too few for cluster errors."""
+    """Where a conclusion differs within groups, or the groups differ and are too few for cluster errors."""
     few = case.rows.groups < ENOUGH_CLUSTERS and case.working.correlation.within_group > 0
-    return few or group_bias.overturns(case, catalog.limits_of("autocorrelation", case.config))
+    return few or group_bias.conclusions_differ(case, catalog.limits_of("autocorrelation", case.config))
 
 
 def remedies(case: Case, biased: bool) -> list[Ladder]:
-    if case.rows.groups < ENOUGH_CLUSTERS:
-        return [ladder] if (ladder := _removing_group_effects(case, biased, {})) else []
-    errors = {} if case.config.covariance.type == "cluster" else {"covariance": "cluster"}
-    clustering = Proposal(
-        f"use standard errors clustered by {case.config.group}",
-        errors,
-        "Cluster errors change the standard errors, not the coefficients.",
-        eases="autocorrelation" if biased else None,
-    )
-    ladders = [[clustering] if errors else [], _removing_group_effects(case, biased, errors)]
-    return list(reversed(ladders) if biased else ladders)
+    needed = biased or need_their_own_levels(case)
+    levels, clustering = _removing_group_effects(case, needed), []
+    if case.rows.groups >= ENOUGH_CLUSTERS and case.config.covariance.type != "cluster":
+        action = f"use standard errors clustered by {case.config.group}"
+        caveat = "Cluster errors change the standard errors, not the coefficients."
+        eases = "autocorrelation" if biased else None
+        clustering = [Proposal(action, {"covariance": "cluster"}, caveat, eases=eases)]
+    return [ladder for ladder in ((levels, clustering) if needed else (clustering, levels)) if ladder]

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -21,17 +21,10 @@ from auditor.remedies.trial import OF_ROWS, Bench, Trial, changes_of
 from auditor.results import Check, Remedy
 
 # In the order in which causes are dealt with. The scale comes after the specification.
-PROPOSERS: dict[str, Callable[[Case, Check], Ladders]] = {
-    "specification": terms.for_specification,
-    "stationarity": serial.for_stationarity,
-    "stability": serial.for_stability,
-    "nonlinearity": shapes.for_nonlinearity,
-    "leverage": rows.for_leverage,
-    "outliers": rows.for_outliers,
-    "autocorrelation": serial.for_autocorrelation,
-    "collinearity": terms.for_collinearity,
-    "heteroscedasticity": variance.for_heteroscedasticity,
-}
+ORDER = (
+    "specification", "stationarity", "stability", "nonlinearity", "leverage", "outliers", "autocorrelation",
+    "collinearity", "heteroscedasticity",
+)  # fmt: skip
 MOST_STEPS, MOST_STEPS_EACH, MOST_TRIALS = 6, 3, 40
 
 
@@ -46,34 +39,43 @@ def _in_order(trial: Trial) -> list[str]:
     """Rows that lie apart and gross errors come first. A curve could absorb them, and must not."""
     case = trial.case
     first = {
-        "leverage": bool((case.held.remote & case.specimen.apart).any()),
+        "leverage": bool((case.held.remote & (case.specimen.apart | case.specimen.outside)).any()),
         "outliers": trial.checks["outliers"].status == "fail",
     }
-    return sorted((name for name in PROPOSERS if name in trial.flagged), key=lambda name: not first.get(name))
+    return sorted((name for name in ORDER if name in trial.flagged), key=lambda name: not first.get(name))
 
 
 @dataclass(frozen=True)
 class _Search:
     bench: Bench
 
+    @cached_property
+    def _proposers(self) -> dict[str, Callable[[Case, Check], Ladders]]:
+        # Only rows that the audit itself blames may be left out. More would only peel a tail.
+        blamed = [row for name in OF_ROWS for row in self.bench.audited.blamed(name)]
+        return {
+            "specification": terms.for_specification,
+            "stationarity": serial.for_stationarity,
+            "stability": serial.for_stability,
+            "nonlinearity": shapes.for_nonlinearity,
+            "leverage": partial(rows.for_leverage, among=blamed),
+            "outliers": partial(rows.for_outliers, among=blamed),
+            "autocorrelation": serial.for_autocorrelation,
+            "collinearity": terms.for_collinearity,
+            "heteroscedasticity": variance.for_heteroscedasticity,
+        }
+
     def trials(self, start: Trial, name: str) -> Iterator[Trial]:
         """Each ladder is climbed until a rung clears the finding, and is worth its cost."""
         audited = self.bench.audited
-        for ladder in PROPOSERS[name](start.case, start.checks[name]):
+        for ladder in self._proposers[name](start.case, start.checks[name]):
             for proposal in ladder:
-                if proposal.drastic and not self._allows_drastic(start, name):
+                if proposal.drastic and name not in audited.flagged:
                     continue
                 if self.bench.runs < MOST_TRIALS and (trial := self.bench.attempt(start, proposal)):
                     yield trial
                     if trial.clears(name) and choice.pays(audited, start, trial, name):
                         break
-
-    def _allows_drastic(self, start: Trial, name: str) -> bool:
-        """Only for the user's own findings. Rows go once for each, since more would only peel a tail."""
-        own = self.bench.audited.flagged
-        if name not in OF_ROWS:
-            return name in own
-        return sum("exclude" in step.changes for step in start.steps) < len(own & OF_ROWS)
 
     def step(self, start: Trial, name: str) -> Trial | None:
         trials = []
@@ -82,7 +84,7 @@ class _Search:
             cures = trial.clears(name) and trial.flagged < start.flagged
             if start.steps and cures and choice.pays(self.bench.audited, start, trial, name):
                 break
-        earlier = set(list(PROPOSERS)[1 : list(PROPOSERS).index(name)]) - OF_ROWS
+        earlier = set(ORDER[1 : ORDER.index(name)]) - OF_ROWS
         return choice.next_step(self.bench.audited, start, name, trials, earlier)
 
     def founded(self, start: Trial) -> Trial:
@@ -181,6 +183,7 @@ def try_remedies(case: Case, checks: Mapping[str, Check], source: Source, loaded
     start = search.founded(audited)
     better = scale.try_scales(bench, start, start.flagged)[1] if start.steps else better
     best = search.recommendation(start, better)
+    best = choice.unless_outdone(audited, best, [*scales, *own.get("nonlinearity", [])])
 
     targets: dict[Trial, list[str]] = {}
     for name, trials in with_scales(scales).items():
@@ -190,11 +193,12 @@ def try_remedies(case: Case, checks: Mapping[str, Check], source: Source, loaded
     remedies = [
         recorder.remedy(trial, tuple(names))
         for trial, names in (targets | _optional(bench, audited)).items()
-        if trial.changes != best.changes
+        # A first step of the recommendation is no failure for not finishing the job.
+        if trial.changes != best.changes and (trial.steps != best.steps[:1] or any(map(trial.clears, names)))
     ]
     if confirmed := _on_all_rows(bench, best):
         helped = [n for n in checks if n in audited.flagged and confirmed.mends(n, audited)]
-        aimed_at = sorted(helped or audited.flagged, key=[*PROPOSERS, *checks].index)
+        aimed_at = sorted(helped or audited.flagged, key=[*ORDER, *checks].index)
         remedies.insert(0, recorder.remedy(confirmed, tuple(aimed_at), recommended=bool(helped)))
     return Remedies(checks, tuple(remedies), symptoms.Alarms(bench, checks, with_scales(better[:1])).cause_of)
 

@@ -17,15 +17,19 @@ from auditor.wording import listed
 _SYMPTOMS = ("autocorrelation", "nonlinearity", "heteroscedasticity", "outliers", "leverage", "normality")
 _MOST_LAGGED = 10
 _MOST_TIMES = 40  # that each get a level
-_AR1 = Proposal("fit AR(1) errors", {"estimator": "ar1"}, "AR(1) errors are fitted by GLS (Prais-Winsten).")
+_ONE_STEP = "Error is then for one step ahead; further out it is larger."
+_AR1 = Proposal(
+    "fit AR(1) errors", {"estimator": "ar1"}, f"AR(1) errors are fitted by GLS (Prais-Winsten). {_ONE_STEP}"
+)
 
 
 def for_autocorrelation(case: Case, check: Check) -> Ladders:
     config, correlation = case.config, case.working.correlation
     if config.group:
-        ladders = groups.remedies(case, biased="slopes_within" in check.statistics)
+        biased = "slopes_within" in check.statistics
+        ladders = groups.remedies(case, biased)
         yield from ladders
-        if ladders and (correlation.within_group or "slopes_within" in check.statistics):
+        if biased or (ladders and correlation.within_group):
             return  # what a group shares comes first: AR(1) errors would only imitate it
     # Without `order`, neighbours in the file are not known to be neighbours in time.
     if not correlation.lags or not config.order:
@@ -62,7 +66,7 @@ def _dynamics(case: Case) -> list[Proposal]:
         if m.node and m.name != case.config.order and y not in m.node.text
     ]
     both = own + [f"lag({name}, {step})" for name in names[:_MOST_LAGGED] for step in steps]
-    caveat = "Beside a lagged response, the other coefficients measure short-run effects."
+    caveat = f"Beside a lagged response, the other coefficients measure short-run effects. {_ONE_STEP}"
     return [
         Proposal(f"add {listed(own)}", {"formula": edited(case, own)}, caveat),
         Proposal(f"add lags of {y} and of the predictors", {"formula": edited(case, both)}, caveat),
@@ -71,7 +75,9 @@ def _dynamics(case: Case) -> list[Proposal]:
 
 def for_stationarity(case: Case, check: Check) -> Ladders:
     order, kind = column(str(case.config.order)), check.statistics["kind"]
-    caveat = "In differences the model relates changes to changes, and a spurious effect vanishes."
+    caveat = (
+        f"In differences the model relates changes to changes, and a spurious effect vanishes. {_ONE_STEP}"
+    )
     differences = Proposal("take differences", {"formula": differenced(case)}, caveat, drastic=True)
     if kind == "trending":
         trend = {"formula": edited(case, [order.text])}

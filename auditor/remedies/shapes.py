@@ -13,6 +13,7 @@ from auditor.design.bases import natural_spline
 from auditor.design.formula import Term
 from auditor.diagnosis.candidates import Candidates
 from auditor.diagnosis.case import Case
+from auditor.diagnosis.derived import sources_of
 from auditor.diagnosis.mean import add_terms, prune_terms
 from auditor.diagnosis.mean_harm import harm_of_missing
 from auditor.diagnosis.predictors import Measure, family
@@ -106,7 +107,11 @@ def shapes_of(case: Case, measure: Measure, without: Regression) -> Iterator[Sha
 
 
 def _ranked_shapes(case: Case, measure: Measure) -> list[Shape]:
-    """The shape that is best for its price, then those that leave nothing that matters, simplest first."""
+    """Four to try in turn.
+
+    They are the best for its price, the simplest and the most flexible that leave nothing that matters, and
+    the best with one bend.
+    """
     specimen, working, best = case.specimen, case.working, case.working.regression
     others = tuple(t for t in best.terms if not (t.kind == "curve" and t.predictors[0] is measure))
     limit, price = catalog.limits_of("nonlinearity", case.config), column_price(best.errors.count)
@@ -125,7 +130,9 @@ def _ranked_shapes(case: Case, measure: Measure) -> list[Shape]:
             complete.append(shape)
         if complete and shape.name == "spline" and complete[-1] is shape:
             break
-    return [min(costs, key=costs.__getitem__), *complete]
+    plainest = min((shape for shape in costs if shape.name not in ("cubic", "spline")), key=costs.__getitem__)
+    best_value = min(costs, key=costs.__getitem__)
+    return [best_value, *(complete or [best_value])[:1], *(complete or [best_value])[-1:], plainest]
 
 
 def _own_terms(case: Case, measure: Measure) -> list[Term]:
@@ -135,6 +142,17 @@ def _own_terms(case: Case, measure: Measure) -> list[Term]:
         term for term in encoding.formula.terms if len(term) == 1 and family(term[0]) == family(measure.node)
     ]
     return [term for term in alone if term[0] not in encoding.factors]
+
+
+def _reaches_strays(case: Case, shapes: Mapping[Measure, Shape]) -> bool:
+    """Whether new terms could bend to fit far rows, which says nothing about whether they belong.
+
+    A flexible shape can reach any row that lies apart. At the end of a tail, rows are held out only if they
+    run against the curve.
+    """
+    against_the_curve = case.specimen.outside & ~case.specimen.apart & case.working.strays
+    flexible = (m.apart.any() and shape.name not in ("log", "quadratic") for m, shape in shapes.items())
+    return bool(against_the_curve.any() or any(flexible))
 
 
 def _proposal(case: Case, shapes: Mapping[Measure, Shape], products: Sequence[Extra]) -> Proposal:
@@ -157,10 +175,10 @@ def _proposal(case: Case, shapes: Mapping[Measure, Shape], products: Sequence[Ex
         nodes = {p: p.node for p in product.predictors if p.node}
         add += [node.text for node in nodes.values() if family(node) not in mains]
         add.append(":".join(as_levels.get(p, node.text) for p, node in nodes.items()))  # type: ignore[arg-type]
-        additions.append(f"the interaction {' × '.join(p.name for p in nodes)}")
-    # A flexible curve can reach any row that lies apart, which says nothing about whether the row belongs.
-    flexible = any(m.apart.any() and shape.name not in ("log", "quadratic") for m, shape in shapes.items())
-    symptoms = tuple(name for name in _SYMPTOMS if name != "leverage" or not flexible)
+    if crossed := [" × ".join(p.name for p in product.predictors) for product in products]:
+        additions.append(f"the interaction{'s' * (len(crossed) > 1)} {listed(crossed)}")
+    reaches = _reaches_strays(case, shapes)
+    symptoms = tuple(name for name in _SYMPTOMS if not (reaches and name in ("leverage", "outliers")))
     actions = [
         f"{verb} {listed(what, 8)}" for verb, what in (("use", replacements), ("add", additions)) if what
     ]
@@ -169,13 +187,24 @@ def _proposal(case: Case, shapes: Mapping[Measure, Shape], products: Sequence[Ex
     )
 
 
+def _is_of_a_power(case: Case, term: Extra) -> bool:
+    """The square of `expersq` is no term that a reader would write."""
+    measures = case.specimen.measures
+    return any(
+        source in measures[: measures.index(measure)]
+        for measure in measures
+        if measure in term.predictors
+        for source in sources_of(measure, case.specimen)
+    )
+
+
 def _ladder(case: Case, terms: Sequence[Extra]) -> Iterator[Proposal]:
     """All the missed terms, cheaply and then in full; after that the strongest one alone."""
-    terms = [term for term in terms if term.kind != "bend"][:_MOST_AT_ONCE]
+    terms = [term for term in terms if term.kind != "bend" and not _is_of_a_power(case, term)][:_MOST_AT_ONCE]
     curved = [p for term in terms if term.kind == "curve" for p in term.predictors if isinstance(p, Measure)]
     ranked = {measure: _ranked_shapes(case, measure) for measure in dict.fromkeys(curved)}
     products = [term for term in terms if term.kind == "product"]
-    rungs = [({m: s[min(rank, len(s) - 1)] for m, s in ranked.items()}, products) for rank in (0, 1, 99)]
+    rungs = [({m: shapes[rank] for m, shapes in ranked.items()}, products) for rank in range(4)]
     if len(terms) > 1:
         alone = {m: shapes[0] for m, shapes in ranked.items() if terms[0].predictors == (m,)}
         rungs.append((alone, [] if alone else products[:1]))

@@ -46,11 +46,16 @@ def _least_needed(case: Case, rivalry: Rivalry, dropped: Sequence[Family]) -> tu
     return family, not needed
 
 
-def _dropping(case: Case, rivalry: Rivalry) -> Proposal | None:
-    """One predictor at a time, while they can be spared. If none can, one is dropped to show the cost."""
+def _dropping(case: Case, rivalry: Rivalry, severe: bool) -> Proposal | None:
+    """From a severe overlap, while predictors can be spared. Otherwise one is dropped to show the cost."""
     fit, dropped = case.fit, list[Family]()
     aliased = [term for term in fit.encoding.terms if not len(fit.places(term))]
-    while (option := _least_needed(case, rivalry, dropped)) and option[1] and len(dropped) < _MOST_DROPPED:
+    while (
+        (option := _least_needed(case, rivalry, dropped))
+        and option[1]
+        and severe
+        and len(dropped) < _MOST_DROPPED
+    ):
         dropped.append(option[0])
     advisable = bool(dropped or aliased)
     if not advisable:
@@ -63,7 +68,12 @@ def _dropping(case: Case, rivalry: Rivalry) -> Proposal | None:
         "The coefficients that stay take over the effect of what is dropped.",
     ]
     if not advisable:
-        caveats.append(f"It is not recommended, since {dropped[0].name} is needed in its own right.")
+        why = (
+            "the overlap does little harm"
+            if option and option[1]
+            else f"{dropped[0].name} is needed in its own right"
+        )
+        caveats.append(f"It is not recommended, since {why}.")
     formula = edited(case, drop=[*(term.parts for term in aliased), *_terms_using(case, dropped)])
     names = listed([*(term.name for term in aliased), *(family.name for family in dropped)], _MOST_DROPPED)
     return Proposal(f"drop {names}", {"formula": formula}, " ".join(caveats), advisable=advisable)
@@ -92,8 +102,12 @@ def _averaging(case: Case, rivalry: Rivalry) -> Iterator[Proposal]:
 
 
 def for_collinearity(case: Case, check: Check) -> Ladders:
-    rivalry = Rivalry(case.specimen, catalog.limits_of(check.name, case.config)["warn"])
-    if dropping := _dropping(case, rivalry):
+    limit = catalog.limits_of(check.name, case.config)
+    rivalry = Rivalry(case.specimen, limit["warn"])
+    involved = rivalry.involved()
+    # Predictors that do not matter even together have no effect for the overlap to blur.
+    severe = max(involved.values(), default=0) >= limit["fail"] and rivalry.worth(list(involved)).p < 0.05
+    if dropping := _dropping(case, rivalry, severe):
         yield [dropping]
         yield _averaging(case, rivalry)
 

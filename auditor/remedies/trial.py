@@ -18,6 +18,7 @@ from auditor.design.rows import Source, select_rows
 from auditor.design.spec import read_spec
 from auditor.diagnosis.case import Case, examine
 from auditor.diagnosis.copies import Copies, find_copies
+from auditor.diagnosis.held_rows import outlier_bound
 from auditor.diagnosis.specimen import lay_out
 from auditor.errors import AuditError
 from auditor.fit.model import fit_model
@@ -57,15 +58,19 @@ class Trial:
         return {*self.checks[name].rows, *case.specimen.sample.frame.rows[strays].tolist()}
 
     def removes(self, name: str, before: "Trial") -> bool:
-        """Rows that one check now blames in place of the other have not become ordinary."""
-        worst = before.checks[name].rows[:3] if name in OF_ROWS else ()
-        return self.clears(name) and all(self.blamed(other).isdisjoint(worst) for other in OF_ROWS)
+        """Clears it, and leaves its worst rows ordinary: blamed by no check, and within a 5% bound."""
+        if name not in OF_ROWS or not self.clears(name):
+            return self.clears(name)
+        worst, case = before.checks[name].rows[:3], self.case
+        sizes = np.abs(case.working.surprises[np.isin(case.specimen.sample.frame.rows, worst)])
+        odd = sizes > outlier_bound(0.05, case.specimen.n, case.working.regression.df - 1)
+        return not odd.any() and all(self.blamed(other).isdisjoint(worst) for other in OF_ROWS)
 
     def mends(self, name: str, before: "Trial") -> bool:
         """Whether the finding is gone or clearly less grave, or a step has done its part of it."""
         now, then = self.checks[name], before.checks[name]
         if not now.flagged:
-            return self.removes(name, before)
+            return self.clears(name)
         milder = SEVERITY[now.status] < SEVERITY[then.status] or now.size < _CLEARLY_SMALLER * then.size
         return milder or any(step.eases == name for step in self.steps)
 

@@ -19,7 +19,7 @@ def render_markdown(audit: Audit) -> str:
         "",
         f"**{_text(audit.headline)}** {_text(outline.gate)}",
         "",
-        f"{_code(shortened(audit.model.formula, 300))} on {audit.data.rows_used:,} rows",
+        f"{_code(outline.formula(300))} on {audit.data.rows_used:,} rows",
         "",
         "| Use | Trusted? | Why |",
         "|---|---|---|",

@@ -5,8 +5,10 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import accumulate
 from typing import Any
 
+from auditor.report.text import shortened
 from auditor.results import SEVERITY, Audit, Check, Remedy, Use, plain
 from auditor.wording import counted, listed
 
@@ -73,6 +75,17 @@ class Outline:
         if check.explained_by is None or "symptom" in check.summary:
             return ""
         return f"A symptom of {self.title(check.explained_by).lower()}."
+
+    def formula(self, room: int) -> str:
+        """As it was written, or else as many whole terms as there is room for."""
+        model = self.audit.model
+        names = [term.name for term in model.terms]
+        if len(model.formula) <= room or len(names) < 2:
+            return shortened(model.formula, room)
+        ends = accumulate(len(name) + len(" + ") for name in names[:-1])
+        count = max(sum(end + len(model.response) + len(" and 99 more terms") <= room for end in ends), 1)
+        first = shortened(f"{model.response} ~ {' + '.join(names[:count])}", room)
+        return f"{first} and {counted(len(names) - count, 'more term')}"
 
     @property
     def tally(self) -> str:

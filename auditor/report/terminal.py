@@ -5,7 +5,7 @@ import textwrap
 
 from auditor.report.cells import cell_text, is_text
 from auditor.report.outline import Outline, brief_config_lines
-from auditor.report.text import one_line, printable, shortened
+from auditor.report.text import one_line, printable
 from auditor.results import Audit, Check, Section, Table
 from auditor.wording import counted
 
@@ -27,7 +27,7 @@ def render_summary(audit: Audit, colour: bool) -> str:
     def entry(status: str, text: str) -> str:
         return f"  {painted(f'{status.upper():<7}', status)}  {_wrapped(text, width, 11)}"
 
-    model = f"{shortened(audit.model.formula, 80)}, {counted(audit.data.rows_used, 'row')}"
+    model = f"{outline.formula(80)}, {counted(audit.data.rows_used, 'row')}"
     lines = [f"{painted(one_line(audit.provenance.title), 'title')} ({one_line(model)})"]
     lines += [_wrapped(audit.headline, width), ""]
     told = [check for check in outline.ranked if _needs_a_sentence(check, audit)]

@@ -146,13 +146,13 @@ FLAWS = {
 
 
 @pytest.mark.parametrize("flaw", FLAWS)
-def test_a_flaw_of_specification_is_the_only_finding(flaw):
+def test_a_flaw_of_specification_is_found_without_its_symptoms(flaw):
     table, config = FLAWS[flaw]
     result = audit(table, **config)
-    assert (flagged(result), result.checks["specification"].statistics["flaws"]) == (
-        {"specification"},
-        [flaw],
-    )
+    # No count model is tried, so a count's curve and funnel cannot be shown to be symptoms.
+    also = {"nonlinearity", "heteroscedasticity"} if flaw == "count" else set()
+    assert flagged(result) == {"specification"} | also
+    assert result.checks["specification"].statistics["flaws"] == [flaw]
 
 
 def test_separate_slopes_are_not_a_broken_hierarchy():

@@ -352,7 +352,7 @@ def correlogram(case: Case) -> Plot:
     longest = max([min(len(values) // 4, 24), *(lag + 2 for lag, _ in case.working.correlation.lags), 2])
     pairs = {lag: np.count_nonzero(has_earlier(specimen.runs, lag)) for lag in range(1, longest + 1)}
     lags = np.array([lag for lag, count in pairs.items() if count])
-    found = np.array([values @ lagged(values, specimen.runs, lag) for lag in lags]) / (values @ values)
+    found = np.array([values @ lagged(values, specimen.runs, lag) for lag in lags]) / (values @ values or 1)
     reach = (
         1.96
         * np.sqrt([pairs[lag] for lag in (1, *lags, lags[-1])])

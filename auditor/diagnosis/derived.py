@@ -10,10 +10,11 @@ from auditor.design.sequence import has_earlier
 from auditor.diagnosis.predictors import Grouping, Measure, Predictor
 from auditor.diagnosis.specimen import Specimen
 
-# A formula must leave this little of what its inputs leave by themselves. Rounded columns pass.
-_EXACT = 1e-3
-_ROWS, _LEAST_SPARE_ROWS = 400, 4
-_MOST_PARTNERS = 20  # pairs of them are tried
+# What a formula may leave of a column's spread, which lets rounded columns pass, and of the sum of squares
+# that its inputs leave by themselves.
+_EXACT, _BETTER = 0.01, 1e-3
+_ROWS = 200
+_MOST_PARTNERS = 5  # measures, and factors; a column that is not like its inputs has no high VIF with them
 _MOST_LEVELS = 12
 
 
@@ -31,8 +32,7 @@ def _formulas(
     plain: dict[Predictor, list[Floats]] = {}
     for other in others:
         if isinstance(other, Grouping):
-            if len(other.levels) <= _MOST_LEVELS:
-                plain[other] = list(other.indicators()[1:, rows])
+            plain[other] = [(other.codes[rows] == code) * 1.0 for code in range(1, len(other.levels))]
             continue
         x = other.standard[rows]
         plain[other] = [x]
@@ -49,20 +49,18 @@ def sources_of(measure: Measure, specimen: Specimen) -> tuple[Predictor, ...]:
     rows = slice(None, None, max(len(specimen) // _ROWS, 1))
     target = measure.standard[rows]
 
-    def likeness(other: Predictor) -> float:
-        if isinstance(other, Grouping):
-            return 1.0
+    def likeness(other: Measure) -> float:
         values = other.standard[rows] - other.standard[rows].mean()
-        return float(abs(values @ target) / (np.linalg.norm(values) * np.linalg.norm(target) + 1e-300))
+        return float(abs(values @ target) / (np.linalg.norm(values) + 1e-300))
 
-    others = sorted((p for p in specimen.predictors if p is not measure), key=likeness, reverse=True)
-    for inputs, plain, added in _formulas(others[:_MOST_PARTNERS], rows):
-        # With no more settings than columns, any values at all would fit exactly.
-        settings = len(np.unique(np.array(plain), axis=1).T)
-        product = len(inputs) == 2 and len(target) > len(plain) + len(added) + _LEAST_SPARE_ROWS
-        if product or settings > len(added) + 2:
+    measures = sorted((m for m in specimen.measures if m is not measure), key=likeness, reverse=True)
+    factors = [factor for factor in specimen.factors if len(factor.levels) <= _MOST_LEVELS]
+    for inputs, plain, added in _formulas([*measures[:_MOST_PARTNERS], *factors[:_MOST_PARTNERS]], rows):
+        # With hardly more rows or values than columns, anything at all would fit exactly.
+        settings = len(np.unique(plain[0])) if len(inputs) == 1 else len(target)
+        if settings > len(plain) + len(added) + 1:
             left = _left_by(plain + added, target)
-            if left < 1e-4 * len(target) * target.var() and left < _EXACT * _left_by(plain, target):
+            if left < _EXACT**2 * len(target) * target.var() and left < _BETTER * _left_by(plain, target):
                 return inputs
     return ()
 

@@ -128,8 +128,8 @@ class Overlap:
         solution = self.fit.solution
         constant = solution.moments[:, 0 if self.fit.encoding.formula.intercept else -1]
         values = solution.moments[:, column] + solution.encoder.centre[column] * constant
-        left = values - constant * (constant @ values) / (constant @ constant)
-        return bool(np.linalg.norm(left) <= 1e-12 * np.linalg.norm(values))
+        direction = constant / qr.lengths(constant)
+        return bool(qr.lengths(values - direction * (direction @ values)) <= 1e-12 * qr.lengths(values))
 
     def ingredients(self, column: int) -> Ints:
         """The kept columns that an aliased design column is made of."""

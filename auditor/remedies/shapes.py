@@ -158,17 +158,18 @@ def _reaches_strays(case: Case, shapes: Mapping[Measure, Shape]) -> bool:
 def _proposal(case: Case, shapes: Mapping[Measure, Shape], products: Sequence[Extra]) -> Proposal:
     add: list[str] = []
     drop: list[Term] = []
-    additions, replacements = [], []
+    additions, removals, replacements = list[str](), list[str](), list[str]()
     for measure, shape in shapes.items():
         own = _own_terms(case, measure)
         gone = [term for term in own if term[0].text not in shape.terms]
         new = [text for text in shape.terms if text not in [term[0].text for term in own]]
         new = [f"a spline in {measure.name}"] if shape.name == "spline" else new
         add, drop = [*add, *shape.terms], [*drop, *gone]
-        if gone:
-            replacements.append(f"{listed(new)} in place of {listed(term[0].label for term in gone)}")
+        old = [term[0].label for term in gone]
+        if old and new:
+            replacements.append(f"{listed(new)} in place of {listed(old)}")
         else:
-            additions += new
+            additions, removals = additions + new, removals + old
     as_levels = {measure: shape.terms[0] for measure, shape in shapes.items() if shape.name == "levels"}
     mains = {family(term[0]) for term in case.fit.encoding.formula.terms if len(term) == 1}
     for product in products:
@@ -180,7 +181,9 @@ def _proposal(case: Case, shapes: Mapping[Measure, Shape], products: Sequence[Ex
     reaches = _reaches_strays(case, shapes)
     symptoms = tuple(name for name in _SYMPTOMS if not (reaches and name in ("leverage", "outliers")))
     actions = [
-        f"{verb} {listed(what, 8)}" for verb, what in (("use", replacements), ("add", additions)) if what
+        f"{verb} {listed(what, 8)}"
+        for verb, what in (("use", replacements), ("drop", removals), ("add", additions))
+        if what
     ]
     return Proposal(
         ", and ".join(actions) or "keep the formula", {"formula": edited(case, add, drop)}, "", symptoms

@@ -25,7 +25,8 @@ Remedies tried: a level for each group, cluster or HAC standard errors, AR(1) er
 import numpy as np
 
 from auditor.arrays import Floats
-from auditor.checks import drawing, group_bias
+from auditor.checks import group_bias
+from auditor.checks.autocorrelation_plots import correlogram, group_means, in_order
 from auditor.checks.grading import (
     CLEARLY,
     Alarm,
@@ -47,10 +48,8 @@ from auditor.diagnosis.classical import Classical
 from auditor.diagnosis.correlation import correlation_in
 from auditor.diagnosis.serial_harm import effective_clusters, implied_correlations, variance_ratios
 from auditor.diagnosis.whitening import Correlation, filtered, follows_used
-from auditor.plots import Band, Line, Plot, Points, Rule, Stems
 from auditor.results import Check, Use
 from auditor.stats.arma import arma_order
-from auditor.stats.clusters import group_totals
 from auditor.stats.serial import lagged
 from auditor.wording import counted, listed, number, p_clause
 
@@ -291,9 +290,9 @@ def evidence(case: Case, classical: Classical, check: Check) -> Check:
     statistics = classical.serial_tests()
     if check.status == "skipped":
         return with_evidence(check, statistics)
-    plots = [_in_order(case), correlogram(case)]
+    plots = [in_order(case), correlogram(case)]
     if case.specimen.groups is not None:
-        plots = [_group_means(case), correlogram(case)][:: 1 if case.working.correlation.within_group else -1]
+        plots = [group_means(case), correlogram(case)][:: 1 if case.working.correlation.within_group else -1]
     if "slopes_within" in check.statistics:
         plots[:0] = group_bias.plots(case, limits(NAME, THRESHOLDS, case.config))
     return with_evidence(
@@ -325,63 +324,4 @@ def _arima_advice(case: Case, check: Check) -> tuple[str, ...]:
     return (
         f"AR(1) does not describe these errors. The residuals suggest a regression with {name} errors.",
         *pattern,
-    )
-
-
-def _in_order(case: Case) -> Plot:
-    specimen = case.specimen
-    x = specimen.time.values if specimen.time else specimen.sample.frame.rows.astype(float)
-    y = specimen.residuals * specimen.unit
-    trace = (Line(x, y, "guide"),) if len(x) <= 400 else ()
-    return Plot(
-        "Residuals in order",
-        "Independent errors cross zero often and at random. Long runs on one side mean correlation.",
-        case.config.order or "Row of the file",
-        drawing.residual_label(case),
-        (Rule("y", 0), *trace, *drawing.scatter(case, x, y, smooth=False)),
-        x_scale="date" if drawing.is_dated(case, specimen.time) else "linear",
-        sampled=not specimen.sample.complete,
-    )
-
-
-def correlogram(case: Case) -> Plot:
-    specimen = case.specimen
-    mended = bool(case.working.regression.terms or case.working.strays.any())
-    values = case.working.uncorrelated.residuals * case.working.kept if mended else specimen.residuals
-    values = values * specimen.sample.typical
-    longest = max([min(len(values) // 4, 24), *(lag + 2 for lag, _ in case.working.correlation.lags), 2])
-    pairs = {lag: np.count_nonzero(has_earlier(specimen.runs, lag)) for lag in range(1, longest + 1)}
-    lags = np.array([lag for lag, count in pairs.items() if count])
-    found = np.array([values @ lagged(values, specimen.runs, lag) for lag in lags]) / (values @ values or 1)
-    reach = (
-        1.96
-        * np.sqrt([pairs[lag] for lag in (1, *lags, lags[-1])])
-        / np.count_nonzero(specimen.sample.typical)
-    )
-    band = Band(np.concatenate([[0.5], lags, [lags[-1] + 0.5]]), -reach, reach, "guide")
-    return Plot(
-        "Autocorrelation of the residuals",
-        "With independent errors, about 19 bars in 20 stay inside the band."
-        + " Missed terms and stray rows are allowed for." * mended,
-        "Lag",
-        "Correlation",
-        (band, Rule("y", 0), Stems(lags.astype(float), found, "model")),
-        sampled=not specimen.sample.complete,
-    )
-
-
-def _group_means(case: Case) -> Plot:
-    specimen = case.specimen
-    assert specimen.groups is not None
-    sizes = group_totals(np.ones(len(specimen)), specimen.groups)
-    scores = np.sort(group_totals(specimen.residuals, specimen.groups) / np.sqrt(sizes))
-    shown = np.unique(np.linspace(0, len(scores) - 1, 300).round().astype(int))
-    band = Band(np.array([1.0, len(scores)]), np.full(2, -1.96), np.full(2, 1.96), "guide")
-    return Plot(
-        f"Mean residual of each {case.config.group}",
-        "If rows in a group were independent, about 19 groups in 20 would lie inside the band.",
-        "Groups, from lowest to highest",
-        "Mean residual, in standard errors",
-        (band, Points(shown + 1.0, scores[shown])),
-        sampled=not specimen.sample.complete,
     )

@@ -9,6 +9,7 @@ import numpy as np
 from auditor.arrays import Floats, Ints
 from auditor.config import Config
 from auditor.diagnosis.case import Case
+from auditor.diagnosis.predictors import Measure
 from auditor.diagnosis.row_harm import RowHarm
 from auditor.results import ALL_USES, CellKind, Check, Status, Table, Use
 from auditor.stats.tails import t_bound
@@ -184,3 +185,17 @@ def row_table(case: Case, title: str, at: Ints) -> Table:
     rows = zip(row_numbers(case, at), *ids, *(values[at].tolist() for values in figures), strict=True)
     note = "Adjusted is the studentized residual with the other faults allowed for. Verdicts rest on it."
     return Table(title, tuple(columns), tuple(rows), note)
+
+
+def move_without(case: Case, harm: RowHarm, place: int) -> str:
+    before, after = (number(fit.estimates[place]) for fit in (harm.kept, harm.left_out))
+    return f"without {'that row' if harm.count == 1 else 'them'} it goes from {before} to {after}"
+
+
+def extreme_in(case: Case, at: Ints) -> list[Measure]:
+    measures = [m for m in case.specimen.measures if m.distinct > 2] or case.specimen.measures
+    reach = np.array([np.abs(measure.standard[at]) for measure in measures]).reshape(len(measures), len(at))
+    votes = (reach >= np.minimum(0.7 * reach.max(axis=0, initial=0), 5)).mean(axis=1)
+    return [
+        measures[index] for index in np.argsort(-votes, kind="stable") if votes[index] >= 0.3 * votes.max()
+    ]

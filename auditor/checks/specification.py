@@ -20,7 +20,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from auditor.arrays import Floats
+from auditor.checks import response_kind
+from auditor.checks.flaw import flaw
 from auditor.checks.grading import Limits, Threshold, excess, grade, row_numbers
 from auditor.design.encoding import Encoding
 from auditor.design.functions import columns_of, inputs_of
@@ -31,7 +32,7 @@ from auditor.diagnosis.hierarchy import omissions
 from auditor.diagnosis.overlap import Overlap
 from auditor.diagnosis.within import has_group_levels
 from auditor.errors import AuditError, suggestion
-from auditor.results import ALL_USES, SEVERITY, Check, Coefficient, Status, Use
+from auditor.results import ALL_USES, SEVERITY, Check, Coefficient
 from auditor.wording import counted, listed, number, p_clause, percent
 
 NAME, TITLE = "specification", "Specification"
@@ -43,45 +44,28 @@ THRESHOLDS = {
     "warn_se": Threshold(1.08, "sound over reported standard error, from repeated rows"),
     "fail_se": Threshold(1.4, "the same ratio"),
 }
-SMALL_COUNT = 10  # a mean below which whole numbers shape the residuals by themselves
-
-
-def _flaw(
-    kind: str,
-    status: Status,
-    summary: str,
-    consequence: str,
-    harms: tuple[Use, ...],
-    variables: tuple[str, ...] = (),
-    advice: str = "",
-) -> Check:
-    return Check(
-        NAME, status, summary, variables=variables, statistics={"flaws": [kind]}, consequences=(consequence,),
-        advice=(advice,) * bool(advice), harms=harms, size=1.0,
-    )  # fmt: skip
 
 
 def judge(case: Case, limit: Limits) -> Check:
     finders = (_restated, _repeated, _signs, _hierarchy, _short_dynamic_panel, _thin, _dropped)
-    found = list(_kind_of_response(case, limit)) or list(_piled(case, limit)) or list(_large_count(case))
-    found += [flaw for find in finders for flaw in find(case, limit)]
+    found = response_kind.flaws(case, limit) + [item for find in finders for item in find(case, limit)]
     return combined(found) if found else Check(NAME, "pass", "No flaw was found in how the model is set up.")
 
 
 def combined(flaws: Sequence[Check]) -> Check:
-    found = sorted(flaws, key=lambda flaw: -SEVERITY[flaw.status])
-    leading = [flaw for flaw in found if flaw.flagged] or found
+    found = sorted(flaws, key=lambda item: -SEVERITY[item.status])
+    leading = [item for item in found if item.flagged] or found
     return replace(
         found[0],
-        summary=" ".join(flaw.summary for flaw in leading),
-        variables=tuple(dict.fromkeys(name for flaw in leading for name in flaw.variables)),
-        rows=tuple(row for flaw in leading for row in flaw.rows),
-        statistics={"flaws": [kind for flaw in leading for kind in flaw.statistics["flaws"]]},
+        summary=" ".join(item.summary for item in leading),
+        variables=tuple(dict.fromkeys(name for item in leading for name in item.variables)),
+        rows=tuple(row for item in leading for row in item.rows),
+        statistics={"flaws": [kind for item in leading for kind in item.statistics["flaws"]]},
         consequences=tuple(
-            s for flaw in found for s in (flaw.consequences if flaw in leading else [flaw.summary])
+            s for item in found for s in (item.consequences if item in leading else [item.summary])
         ),
-        advice=tuple(sentence for flaw in leading for sentence in flaw.advice),
-        harms=tuple(use for use in ALL_USES if any(use in flaw.harms for flaw in leading)),
+        advice=tuple(sentence for item in leading for sentence in item.advice),
+        harms=tuple(use for use in ALL_USES if any(use in item.harms for item in leading)),
     )
 
 
@@ -100,7 +84,7 @@ def _hierarchy(case: Case, limit: Limits) -> Iterator[Check]:
     shown = wanted or found
     names = listed(":".join(part.label for part in item.term) or "an intercept" for item in shown)
     having = listed(dict.fromkeys(item.needed_by for item in shown if item.term))
-    yield _flaw(
+    yield flaw(
         "hierarchy",
         "warn" if wanted else "note",
         (f"The formula has {having} without {names}" if having else "The formula has no intercept")
@@ -114,7 +98,7 @@ def _hierarchy(case: Case, limit: Limits) -> Iterator[Check]:
 def _repeated(case: Case, limit: Limits) -> Iterator[Check]:
     copies = case.copies
     if copies.share:
-        flaw = _flaw(
+        repeated = flaw(
             "repeated rows",
             grade(excess(copies.narrowing, limit["warn_se"]), copies.narrowing >= limit["fail_se"]),
             f"{percent(copies.share).capitalize()} of the rows are exact copies of other rows, "
@@ -123,7 +107,7 @@ def _repeated(case: Case, limit: Limits) -> Iterator[Check]:
             ("inference",),
             advice="Look for a join or an append that repeats rows, and remove the copies at the source.",
         )
-        yield replace(flaw, rows=row_numbers(case, np.flatnonzero(copies.rows)))
+        yield replace(repeated, rows=row_numbers(case, np.flatnonzero(copies.rows)))
 
 
 def _restated(case: Case, limit: Limits) -> Iterator[Check]:
@@ -133,7 +117,7 @@ def _restated(case: Case, limit: Limits) -> Iterator[Check]:
     own = {node for node in inputs_of(formula.response) if node.kind == "column"}
     for family in overlap.families:
         if len(own) == 1 and own & family.inputs:
-            yield _flaw(
+            yield flaw(
                 "restated",
                 "fail",
                 f"{family.name} is computed from the response.",
@@ -160,13 +144,13 @@ def _restated(case: Case, limit: Limits) -> Iterator[Check]:
         )
         if alone >= limit["restates"] or (redundant and not case.config.order):
             summary = f"{family.name} all but restates the response (R² {min(alone, 1):.4f} by itself)."
-            yield _flaw("restated", "warn", summary, consequence, ALL_USES, family.variables, advice)
+            yield flaw("restated", "warn", summary, consequence, ALL_USES, family.variables, advice)
             return
     if case.fit.solution.perfect:
         summary = (
             "The predictors give the response exactly, so the model is an identity with no error to study."
         )
-        yield _flaw("exact", "warn", summary, "Standard errors and p-values have no meaning.", ("inference",))
+        yield flaw("exact", "warn", summary, "Standard errors and p-values have no meaning.", ("inference",))
 
 
 def _thin(case: Case, limit: Limits) -> Iterator[Check]:
@@ -178,7 +162,7 @@ def _thin(case: Case, limit: Limits) -> Iterator[Check]:
     if not case.specimen.measures and n - rank >= 8:
         return  # factors alone: a designed experiment
     if n < max(10, limit["rows_per_coefficient"]) * rank and n - rank < 100:
-        yield _flaw(
+        yield flaw(
             "few rows",
             grade(limit["rows_per_coefficient"] * rank / (n + 0.5), n < 1.5 * rank),
             f"There are only {n:,} rows for {counted(rank, 'coefficient')}.",
@@ -189,106 +173,10 @@ def _thin(case: Case, limit: Limits) -> Iterator[Check]:
         )
 
 
-def _kind_of_response(case: Case, limit: Limits) -> Iterator[Check]:
-    specimen, response = case.specimen, case.fit.encoding.formula.response
-    values, fitted = specimen.response[specimen.sample.typical], specimen.fitted[specimen.sample.typical]
-    if specimen.binary_response and specimen.n > 4:
-        outside = np.mean((fitted < specimen.response.min()) | (fitted > specimen.response.max()))
-        yield _flaw(
-            "binary",
-            "warn",
-            f"{response.label} takes only two values, which calls for logistic regression.",
-            f"{percent(float(outside)).capitalize()} of the fitted values lie outside those two, "
-            "and the errors cannot have equal variance.",
-            ("inference", "prediction"),
-            columns_of(response),
-            "Fit a logistic regression. If you want a linear probability model, "
-            "use HC3 errors and waive this.",
-        )
-    elif values.min() == 0 and values.mean() < SMALL_COUNT and _is_whole(values):
-        zeros, negative = float(np.mean(values < 0.5)), float(np.mean(fitted < 0))
-        yield _flaw(
-            "count",
-            "warn" if (zeros >= 0.1 or negative >= 0.01) and values.mean() < values.max() / 2.5 else "note",
-            f"{response.label} looks like a small count ({percent(zeros)} zeros), "
-            "which suits Poisson regression better.",
-            f"{percent(negative).capitalize()} of the fitted values are negative, "
-            "and a count's variance grows with its mean.",
-            ("inference", "prediction"),
-            columns_of(response),
-            "Fit a Poisson or negative binomial regression.",
-        )
-
-
-def _is_whole(values: Floats) -> bool:
-    return bool(np.allclose(values, values.round(), rtol=0, atol=1e-9))
-
-
-def _large_count(case: Case) -> Iterator[Check]:
-    """Rounded measurements are whole numbers too, so the errors must also behave as a count's do."""
-    specimen, response = case.specimen, case.fit.encoding.formula.response
-    rows = specimen.sample.typical & ~case.working.strays
-    values, fitted = specimen.response[rows], specimen.fitted[rows]
-    if response.kind != "column" or values.min() < 0 or not _is_whole(values) or case.fit.solution.perfect:
-        return
-    if np.mean(values % 5 == 0) > 0.5:  # round figures, as prices are
-        return
-    squares = (case.working.uncorrelated.residuals / specimen.root_weights * specimen.unit)[rows] ** 2
-    high = fitted > np.median(fitted)
-    widening = (
-        bool(case.working.drivers) and high.any() and squares[high].mean() > 1.5 * squares[~high].mean()
-    )
-    like_poisson = (
-        not case.config.weights
-        and not case.working.drivers
-        and 0.8 < (case.working.uncorrelated.scale * specimen.unit) ** 2 / values.mean() < 1.25
-    )
-    negative = float(np.mean(fitted < 0)) if values.min() <= 1 else 0.0
-    if not widening and not like_poisson and not negative:
-        return
-    seen = (
-        "has a spread that grows with its mean" if widening else "has errors whose variance is about its mean"
-    )
-    if negative:
-        seen = f"is never negative, yet {percent(negative)} of its fitted values are"
-    yield _flaw(
-        "large count",
-        "warn" if negative >= 0.02 else "note",
-        f"{response.label} {seen}. It holds only whole numbers: "
-        "if it is a count, a count model suits it better.",
-        "A count cannot fall below zero, and its variance grows with its mean. A line allows neither.",
-        ("prediction",) if negative else (),
-        columns_of(response),
-        "Fit a Poisson or negative binomial regression.",
-    )
-
-
-def _piled(case: Case, limit: Limits) -> Iterator[Check]:
-    specimen, response = case.specimen, case.fit.encoding.formula.response
-    value, share = specimen.pile
-    rest = specimen.response[specimen.sample.typical & (specimen.response != value)]
-    if share < 0.3 * limit["piled"] or share * specimen.n < 8 or len(np.unique(rest)) < 20:
-        return
-    if share < 4 * np.unique(rest, return_counts=True)[1].max() / specimen.sample.typical.sum():
-        return  # coarse values, of which the end is only one
-    end = "floor" if value < rest[0] else "ceiling"
-    yield _flaw(
-        "piled",
-        grade(share / limit["piled"], False),
-        f"{percent(share)} of the values of {response.label} sit at a {end} of {number(value)}.",
-        f"A straight line through a {end} understates every effect away from it, "
-        "and predicts values past it.",
-        ALL_USES,
-        columns_of(response),
-        "If the values are cut off there, fit a Tobit model. If the pile is a state of its own, "
-        "model it apart.",
-    )
-
-
 def _short_dynamic_panel(case: Case, limit: Limits) -> Iterator[Check]:
     group, periods = case.config.group, case.rows.group_mates + 1
     if has_group_levels(case.specimen) and periods < 30 and case.has_lagged_response:
-        yield _flaw(
+        yield flaw(
             "dynamic panel",
             "warn",
             f"A lagged response with a level for each {group} is biased in series of {periods:.0f} rows.",
@@ -307,7 +195,7 @@ def _dropped(case: Case, limit: Limits) -> Iterator[Check]:
     share = count / (count + case.rows.n)
     if share >= min(0.05, limit["dropped"]) and count:
         names = tuple(str(item.column) for item in missing if item.count >= 0.1 * count)
-        yield _flaw(
+        yield flaw(
             "dropped rows",
             grade(share / limit["dropped"], False),
             f"{percent(share)} of the rows were dropped for missing values, mostly in {listed(names)}.",
@@ -343,7 +231,7 @@ def wrong_signs(
         found = coefficients[column]
         if found.estimate is not None and found.estimate * (1 if sign == "positive" else -1) < 0:
             clear = found.p is None or found.p < 0.05
-            yield _flaw(
+            yield flaw(
                 "sign",
                 "fail" if clear else "note",
                 f"{found.name} is expected to be {sign} but is {number(found.estimate)}"

@@ -13,6 +13,7 @@ It needs `order`, and series of at least 20 rows with one row for each time.
 Remedies tried: a trend, AR(1) errors, or the regression in differences.
 """
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -105,13 +106,9 @@ def judge(case: Case, limit: Limits) -> Check:
             statistics=statistics,
         )
     errors = statistics["dickey_fuller_residuals"] = dickey_fuller(specimen.residuals, specimen)
-    tied = (
-        not wandering
-        or errors < _UNIT_ROOT + _PER_PREDICTOR * min(len(wandering), 6)
-        or not case.working.correlation.lags
-    )
     persistence = _persistence(specimen)
-    tied = tied or persistence < _PERSISTENT
+    unit_root = errors > _UNIT_ROOT + _PER_PREDICTOR * min(len(wandering), 6) and persistence >= _PERSISTENT
+    tied = not (wandering and unit_root and case.working.correlation.lags)
     if tied and not trending:
         summary = "The series wander, but together: the errors keep returning to zero."
         return Check(NAME, "pass", summary, statistics=statistics)
@@ -127,9 +124,12 @@ def judge(case: Case, limit: Limits) -> Check:
         return Check(
             NAME, "note", f"{series} trend, but no effect rests on that alone.", statistics=statistics
         )
-    spurious = lost[kind]
+    certain = kind == "trending" or persistence >= _RANDOM_WALK
+    return _spurious(lost[kind], kind if certain else "persistent", statistics)
+
+
+def _spurious(spurious: list[Measure], kind: str, statistics: Mapping[str, float]) -> Check:
     names = [measure.name for measure in spurious]
-    kind = "persistent" if kind == "wandering" and persistence < _RANDOM_WALK else kind
     moves, test = (
         ("trend", "once time is allowed for") if kind == "trending" else ("wander", "in differences")
     )
@@ -139,7 +139,7 @@ def judge(case: Case, limit: Limits) -> Check:
         f"{listed(['The response', *names])} each {moves} over time, "
         f"and their relationship does not hold {test}.",
         variables=tuple(name for measure in spurious for name in measure.columns),
-        statistics=statistics | {"kind": kind},
+        statistics={**statistics, "kind": kind},
         consequences=(
             "Unrelated series that drift give a high R² and small p-values, "
             f"so the fit is no evidence of an effect of {listed(names)}.",

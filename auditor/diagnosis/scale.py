@@ -65,10 +65,10 @@ def can_transform_response(specimen: Specimen) -> bool:
 
 
 def readable_powers(specimen: Specimen) -> tuple[float, ...]:
-    """The log; for a wide response the root too, and the reciprocal where there are no zeros."""
+    """The log; for a wide response the root too, and the reciprocal, which would reverse `expect`."""
     if not _spans(_bulk_of_response(specimen), _WIDE_RANGE):
         return (0.0,)
-    return (0.0, 0.5, -1.0) if specimen.response.min() > 0 else (0.0, 0.5)
+    return (0.0, 0.5, -1.0) if specimen.response.min() > 0 and not specimen.config.expect else (0.0, 0.5)
 
 
 def response_shift(specimen: Specimen, power: float) -> float:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from auditor.checks import catalog, specification, verdicts
+from auditor.checks import catalog, leverage, specification, verdicts
 from auditor.config import Config, Covariance
 from auditor.deployed.intake import NewData
 from auditor.design.design import design_of
@@ -87,7 +87,8 @@ def _on_a_refit(new: NewData) -> dict[str, Check] | str:
         return f"This is judged on a refit to the new rows, which is not possible. {error}"
     judged = verdicts.judge(case)
     # Far rows that misfit are the business of `leverage`, so `outliers` does not name them.
-    kept = [*ADAPTED, *["leverage"] * judged["leverage"].flagged]
+    misfits = judged["leverage"].flagged and leverage.far_misfits(case, catalog.limits_of("leverage", config))
+    kept = [*ADAPTED, "leverage"] if misfits else list(ADAPTED)
     checks = verdicts.with_evidence(case, classical, {name: judged[name] for name in kept if name in judged})
     return {name: _labelled(check, kept, new) for name, check in checks.items()}
 

@@ -17,7 +17,7 @@ _MUCH_BETTER = 0.8  # times the cross-validated error
 _CLEARING_IS_WORTH = 3  # columns
 
 
-def burden(trial: Trial) -> float:
+def _burden(trial: Trial) -> float:
     """Of the findings that are left. Those of the mean count double, and larger ones a little more."""
     checks = [trial.checks[name] for name in trial.flagged]
     return sum((1 + (c.name in _OF_THE_MEAN)) * (1 + 0.2 * float(np.log1p(c.size))) for c in checks)
@@ -40,8 +40,8 @@ def _net_gain(start: Trial, trial: Trial, name: str) -> float:
 
 
 def pays(audited: Trial, start: Trial, trial: Trial, name: str) -> bool:
-    step, terms = trial.steps[-1], (len(t.case.fit.encoding.terms) for t in (trial, audited))
-    if not step.advisable or next(terms) - next(terms) > MOST_NEW_TERMS:
+    step, added = trial.steps[-1], len(trial.case.fit.encoding.terms) - len(audited.case.fit.encoding.terms)
+    if not step.advisable or added > MOST_NEW_TERMS:
         return False
     if name == "specification" or step.changes.keys() <= {"covariance", "exclude"}:
         return True
@@ -55,12 +55,12 @@ def _helps(start: Trial, trial: Trial, name: str, earlier: set[str]) -> bool:
     """Standard errors that only half handle a fault are no help. Part of a curve is."""
     step = trial.steps[-1]
     if trial.clears(name):
-        return burden(trial) < burden(start) - 0.1 or not trial.flagged & (earlier - start.flagged)
+        return _burden(trial) < _burden(start) - 0.1 or not trial.flagged & (earlier - start.flagged)
     if step.eases == name:
         return True
     if name in ADDS_TERMS:
         return not trial.flagged & (earlier - start.flagged)
-    return step.changes.keys() != {"covariance"} and burden(trial) < burden(start) - 0.1
+    return step.changes.keys() != {"covariance"} and _burden(trial) < _burden(start) - 0.1
 
 
 def next_step(

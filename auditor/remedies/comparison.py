@@ -6,7 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from auditor.arrays import Floats, Ints, Mask
-from auditor.checks import autocorrelation, heteroscedasticity, nonlinearity
+from auditor.checks import heteroscedasticity, nonlinearity
+from auditor.checks.autocorrelation_plots import correlogram
 from auditor.checks.verdicts import CAUSES
 from auditor.design.response import undo
 from auditor.diagnosis.case import Case
@@ -124,7 +125,7 @@ def plots(audited: Case, trial: Trial, target: str) -> tuple[Plot, ...]:
         return _intervals(audited, case)
     fitted = Measure.of("fitted values", None, specimen.fitted, specimen.sample.typical)
     if target == "autocorrelation":
-        plot = autocorrelation.correlogram(case)
+        plot = correlogram(case)
     elif target == "heteroscedasticity":
         drivers = [driver.predictor.name for driver in audited.working.drivers]
         plot = heteroscedasticity.scale_location(

@@ -64,6 +64,7 @@ def _proposal(case: Case, scale: Scale) -> Proposal:
         powers = {formula.response: scale.power, **powers}
         if scale.power:
             caveats.append(f"Coefficients are then on the scale of the {_TRANSFORMS[scale.power][0]}.")
+            caveats += ["Their signs are reversed."] if scale.power < 0 else []
         elif 0.0 in list(powers.values())[1:]:
             caveats.append("A logged predictor's coefficient is then an elasticity.")
         else:

@@ -12,6 +12,7 @@ from auditor.stats.qr import scaled_inverse_root
 from auditor.stats.tails import t_two_sided
 
 _LEAST_GROUPS = 5  # for a standard error from the groups' scores
+_CONFIRMED = 0.1  # the p-value that a difference must keep once other faults are mended
 _MOST_COLUMNS = 4  # a longer factor is a control, and nobody reads its levels as slopes
 
 
@@ -45,13 +46,14 @@ def _read_places(specimen: Specimen) -> Ints:
 
 
 def within_contrasts(specimen: Specimen, working: WorkingModel) -> list[Contrast]:
-    """For each slope that varies within groups. A difference must also survive any missed curve."""
-    rows = specimen.sample.searchable & ~working.strays
+    """For each slope that varies within groups. A missed curve or stray rows must not be the only cause."""
+    rows, curves = specimen.sample.searchable, working.terms("curve", "product")
     found = _contrasts(specimen, rows, specimen.residuals)
-    if not found or not (curves := working.terms("curve", "product")):
+    if not found or not (curves or working.strays.any()):
         return found
-    straightened = _contrasts(specimen, rows, specimen.residuals - working.regression.contribution(curves))
-    return [replace(c, p=max(c.p, other.p)) for c, other in zip(found, straightened, strict=True)]
+    straightened = specimen.residuals - working.regression.contribution(curves)
+    mended = {c.place: c.p for c in _contrasts(specimen, rows & ~working.strays, straightened)}
+    return [c if mended.get(c.place, 1) < _CONFIRMED else replace(c, p=1.0) for c in found]
 
 
 def _contrasts(specimen: Specimen, rows: Mask, response: Floats) -> list[Contrast]:

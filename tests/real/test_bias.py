@@ -17,6 +17,7 @@ def test_no_covariance_repairs_a_slope_that_differs_within_groups(covariance):
     check, within = result.checks["autocorrelation"], smf.ols("rate ~ beertax + state", table).fit()
     assert check.statistics["slopes_within"] == {"beertax": approx(within.params["beertax"])}
     assert (check.status, trust(result)["coefficients"]) == ("fail", "no")
+    assert "year" not in result.checks["heteroscedasticity"].variables  # the first year is no noisier
     assert "C(state)" in recommended(result).changes["formula"]
 
 

@@ -9,7 +9,7 @@ from auditor.diagnosis.specimen import Specimen
 from auditor.diagnosis.working import WorkingModel
 from auditor.stats.clusters import group_totals
 from auditor.stats.qr import scaled_inverse_root
-from auditor.stats.tails import t_two_sided
+from auditor.stats.tails import f_tail, t_two_sided
 
 _LEAST_GROUPS = 5  # for a standard error from the groups' scores
 _CONFIRMED = 0.1  # the p-value that a difference must keep once other faults are mended
@@ -24,7 +24,7 @@ class Contrast:
     pooled: float
     within: float
     within_error: float
-    p: float  # of their difference, multiplied by the number of slopes compared
+    p: float  # of their difference, allowing for the number of slopes compared
 
     @property
     def share(self) -> float:
@@ -54,6 +54,15 @@ def within_contrasts(specimen: Specimen, working: WorkingModel) -> list[Contrast
     straightened = specimen.residuals - working.regression.contribution(curves)
     mended = {c.place: c.p for c in _contrasts(specimen, rows & ~working.strays, straightened)}
     return [c if mended.get(c.place, 1) < _CONFIRMED else replace(c, p=1.0) for c in found]
+
+
+def _joint_p(moves: Floats, scores: Floats, groups: int) -> float:
+    """Hotelling's test that no slope differs, from each group's part in the differences."""
+    root = scaled_inverse_root(scores @ scores.T)
+    tested, left = len(root), groups - len(root)
+    if not tested or left < 1:
+        return 1.0
+    return f_tail(float(((root @ moves) ** 2).sum()) * left / (tested * groups), tested, left)
 
 
 def _contrasts(specimen: Specimen, rows: Mask, response: Floats) -> list[Contrast]:
@@ -86,7 +95,9 @@ def _contrasts(specimen: Specimen, rows: Mask, response: Floats) -> list[Contras
     errors = np.linalg.norm([within_scores, within_scores - pooled_scores], axis=2)
     errors = errors * np.sqrt(count / (count - 1)) + 1e-300
     moves = bread @ within_root.T @ effects
-    p = np.minimum(len(places) * t_two_sided(moves / errors[1], count - 1), 1)
+    alone = t_two_sided(moves / errors[1], count - 1)
+    together = _joint_p(moves, within_scores - pooled_scores, count)
+    p = np.minimum(len(places) * alone, np.maximum(alone, together))
     estimates = specimen.estimates[places]
     figures = np.column_stack([estimates, estimates + moves, errors[0], p])
     return [Contrast(int(place), *row) for place, row in zip(places, figures.tolist(), strict=True)]

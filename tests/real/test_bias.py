@@ -91,3 +91,11 @@ def test_a_short_series_has_the_power_of_durbin_and_watsons_exact_test(real):
 def test_a_level_for_each_of_a_few_groups_comes_with_cluster_errors(real):
     changes = recommended(real("lme4/sleepstudy", "Reaction ~ Days", group="Subject", order="Days")).changes
     assert "C(Subject)" in changes["formula"] and changes["covariance"] == "cluster"
+
+
+def test_slopes_that_differ_together_are_found(real):
+    formula = "log(gsp) ~ log(pcap) + log(pc) + log(emp) + unemp"
+    result = real("plm/Produc", formula, group="state", order="year", covariance="cluster")
+    assert result.checks["autocorrelation"].statistics["slopes_within"] == {
+        "log(pcap)": approx(-0.02615, abs=1e-5)
+    }

@@ -131,7 +131,7 @@ class Specimen:
     @cached_property
     def rounding(self) -> float:
         """Half the last decimal place that the response is written to, in the unit of the residuals."""
-        values = self.response[:_ROWS_FOR_ROUNDING]
+        values = self.response[:: max(len(self) // _ROWS_FOR_ROUNDING, 1)]
         places = (d for d in range(6) if np.allclose(values, values.round(d), rtol=1e-12, atol=0))
         return 0.5 * 10.0 ** -next(places, np.inf) / self.unit
 

@@ -71,7 +71,9 @@ def _answer(use: Use, checks: Mapping[str, Check], needed: Sequence[str]) -> Tru
         found += " A waiver accepts a fault but does not remove it."
     gap = f"Not assessed: {listed(unseen, 8)}."
     if decisive := [check for check in faults if use in check.ruled_out]:
-        if use == "prediction" and _held_up(checks):
+        # A leak of the response is in the held-out rows too, so they cannot speak against it.
+        testable = all(check.name != "specification" for check in decisive)
+        if use == "prediction" and testable and _held_up(checks):
             reason = (
                 f"It did as well on new rows as on its own, but {_named(decisive)} would spoil predictions "
                 "for some of them."

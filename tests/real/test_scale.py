@@ -67,6 +67,11 @@ def test_a_holdout_that_passes_is_reconciled_with_a_missed_curve():
     assert trust(tested)["prediction"] == "with care" and "new rows" in tested.trust[2].reason
 
 
+def test_a_holdout_does_not_vouch_for_a_leak():
+    result = audit(sound(1000), "y ~ x + I(floor(y))", holdout={"fraction": 0.3})
+    assert not result.checks["performance"].flagged and trust(result)["prediction"] == "no"
+
+
 @pytest.mark.parametrize("mean", [30, 3000])
 def test_a_count_of_any_size_is_pointed_out(mean):
     table = sound(400)

@@ -23,6 +23,7 @@ from auditor.checks.grading import Alarm, Limits, Threshold, with_evidence
 from auditor.checks.harms import LARGE_SHARE, ruled_out_by_rows
 from auditor.diagnosis.case import Case
 from auditor.diagnosis.classical import Classical
+from auditor.diagnosis.influence import DECIDES
 from auditor.diagnosis.row_harm import RowHarm, row_harm
 from auditor.plots import Band, Line, Plot, Points
 from auditor.results import ALL_USES, Check
@@ -39,7 +40,7 @@ THRESHOLDS = {
     ),
 }
 PROBABLY_A_TAIL, CLEARLY_A_TAIL = 5, 20
-FEW, _DECIDES = 5, 2  # rows, and the standard errors by which they move a coefficient
+FEW = 5  # so few rows should not decide a coefficient, whatever the allowance
 MOST_FOR_HUBER = 0.15  # of the rows
 
 
@@ -104,7 +105,7 @@ def judge(case: Case, limit: Limits) -> Check:
     place, shift = grading.material_shift(case, harm, 0.1)
     allowance = tail_allowance(case, harm)
     # However long the tail, it is no excuse for a few rows that decide a coefficient.
-    shift_allowance = min(allowance, _DECIDES) if harm.count <= FEW else allowance
+    shift_allowance = min(allowance, DECIDES) if harm.count <= FEW else allowance
     size = max(
         (harm.inflation - 1) / limit["warn"] / allowance, shift / limit["warn_shift"] / shift_allowance
     )

@@ -86,6 +86,17 @@ class RowsLeftOut:
 
 
 @dataclass(frozen=True)
+class Assumption:
+    """Something that reading took for granted, as a sentence."""
+
+    text: str
+    changes_rows: bool = False  # which rows are fitted, or their order: a reader must not miss it
+
+    def within(self, place: str) -> "Assumption":
+        return Assumption(f"In {place}: {self.text[:1].lower()}{self.text[1:]}", self.changes_rows)
+
+
+@dataclass(frozen=True)
 class DataSummary:
     source: str  # never holds a password
     sha256: str
@@ -94,6 +105,7 @@ class DataSummary:
     left_out: tuple[RowsLeftOut, ...]  # each row counts once, under the first reason that applies
     assumptions: tuple[str, ...]  # what was assumed while reading
     sample_rows: int | None = None  # the rows that searches ran on, where that is not all of them
+    notices: tuple[str, ...] = field(default=(), metadata=UNSTORED)  # the assumptions that change rows
 
 
 @dataclass(frozen=True)

@@ -64,7 +64,7 @@ def read_new_rows(model: LinearModel, config: Config, engine: Engine, source: So
         for name in (name for name in used if name in kinds and name in known):
             frame = frame.including({name: _as_kind(frame.columns[name], name, kinds[name], known[name])})
             kinds[name] = known[name]
-        notes = [f"In the rows to predict: {note[:1].lower()}{note[1:]}" for note in loaded.assumptions]
+        notes = [note.within("the rows to predict").text for note in loaded.assumptions]
         if shifts:
             frame = _with_lags(frame, shifts, Scope({**kinds, **known}), config, source)
             notes.append(_how_lags_continue(config, source))

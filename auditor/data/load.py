@@ -20,6 +20,7 @@ from auditor.data.totals import Tally, ends_in_sums, is_summary
 from auditor.data.types.evidence import Evidence
 from auditor.data.types.settle import Judge, Reading, quoted
 from auditor.errors import AuditError
+from auditor.results import Assumption
 
 T = TypeVar("T")
 
@@ -77,15 +78,25 @@ class _Reader:
                 return replace(plan, keep_foot=plan.keep_foot | {source.name})
             if foot:
                 notes.append(
-                    f"The row labelled {quoted([row.label for row in foot])} at the foot was left out."
+                    Assumption(
+                        f"The row labelled {quoted([row.label for row in foot])} at the foot was left out.",
+                        True,
+                    )
                 )
             elif ends_in_sums(totals):
                 sizes[max(place for place in own if sizes[place])] -= 1
-                notes.append(f"The last row of {source.name} is the total of the others, and was left out.")
+                notes.append(
+                    Assumption(
+                        f"The last row of {source.name} is the total of the others, and was left out.", True
+                    )
+                )
             elif source.name in plan.keep_foot:
                 notes.append(
-                    f"The last row of {source.name} is labelled as a total or an average, but is not that "
-                    "of the other rows, so it was kept. Leave it out with `exclude` if it is not data."
+                    Assumption(
+                        f"The last row of {source.name} is labelled as a total or an average, but is not that "
+                        "of the other rows, so it was kept. Leave it out with `exclude` if it is not data.",
+                        True,
+                    )
                 )
         notes += judge.notes() + [note for reading in readings.values() for note in reading.notes]
         kinds = {name: reading.kind for name, reading in readings.items()}

@@ -14,6 +14,7 @@ from auditor.data.types.evidence import Evidence, evidence_of
 from auditor.data.types.markers import is_marker
 from auditor.data.types.settle import Reading
 from auditor.errors import AuditError
+from auditor.results import Assumption
 
 
 @dataclass(frozen=True)
@@ -24,7 +25,7 @@ class Survey:
     tallies: Mapping[str, Tally] = field(default_factory=dict)
     texts: frozenset[str] = frozenset()  # columns that are held as labels
     foot: tuple[Foot, ...] = ()
-    notes: tuple[str, ...] = ()
+    notes: tuple[Assumption, ...] = ()
     fault: RowError | None = None
 
 

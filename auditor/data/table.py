@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from auditor.data.frame import Kind
 from auditor.data.parts import Parts
+from auditor.results import Assumption
 
 
 @dataclass(frozen=True)
@@ -33,4 +34,4 @@ class Loaded:
     kinds: Mapping[str, Kind]  # of the columns read, in the source's order
     source: str  # for the report; never holds a password
     sha256: Callable[[], str]  # of the whole source, whichever columns were read; cached
-    assumptions: tuple[str, ...]  # sentences for the report
+    assumptions: tuple[Assumption, ...]

@@ -11,6 +11,7 @@ from auditor.arrays import Floats
 from auditor.data.frame import arrow_strings
 from auditor.data.sources.source import Foot
 from auditor.data.types.numbers import MARKS, read_numbers, spelling
+from auditor.results import Assumption
 
 MOST_FOOT_ROWS = 8
 
@@ -30,7 +31,7 @@ def is_total(level: str) -> bool:
 
 def split_foot(
     rows: Sequence[Sequence[str]], places: Mapping[str, int], keep_totals: bool
-) -> tuple[int, list[Foot], list[str]]:
+) -> tuple[int, list[Foot], list[Assumption]]:
     """Of a table's last rows: how many to take off, the totals among those, and notes on the rest."""
     totals, notes = [], []
     taken = 0
@@ -40,7 +41,7 @@ def split_foot(
         if _TOTAL.fullmatch(label) and not keep_totals:
             totals.append(Foot(label, {n: row[p].strip() if p < len(row) else "" for n, p in places.items()}))
         elif filled == [label] and row[0].strip() and _FOOTNOTE.match(label) and any(places.values()):
-            notes = ["A footnote below the table was left out."]
+            notes = [Assumption("A footnote below the table was left out.", changes_rows=True)]
         elif filled:
             break
         taken += 1

@@ -16,6 +16,7 @@ from auditor.design.rows import Source
 from auditor.design.sequence import GROUP, numbers
 from auditor.design.spec import Spec
 from auditor.errors import AuditError
+from auditor.results import Assumption
 from auditor.stats.sampling import lottery
 
 EXACT_SHARE = 500_000  # past this many rows, the cut is placed by a fixed subset of them
@@ -91,7 +92,5 @@ def open_holdout(
         loaded, new = open_for(model, config.model_copy(update=keys), engine)
     except AuditError as error:
         raise AuditError(f"In `holdout`: {error}") from None
-    notes = [
-        f"In the holdout: {note[:1].lower()}{note[1:]}" for note in (*loaded.assumptions, *new.assumptions)
-    ]
-    return replace(new, assumptions=(f"The holdout is {loaded.source}.", *notes))
+    notes = [note.within("the holdout") for note in (*loaded.assumptions, *new.assumptions)]
+    return replace(new, assumptions=(Assumption(f"The holdout is {loaded.source}."), *notes))

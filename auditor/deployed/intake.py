@@ -24,7 +24,7 @@ from auditor.design.sequence import shifts_in, with_shifts
 from auditor.design.spec import Spec, read_spec, request_for
 from auditor.design.syntax import parse
 from auditor.errors import AuditError
-from auditor.results import RowsLeftOut
+from auditor.results import Assumption, RowsLeftOut
 
 UNSEEN = "level not seen in training"
 _HELD = {"number": "numbers", "date": "dates", "text": "text", "boolean": "true or false"}
@@ -40,7 +40,7 @@ class NewData:
     described: Design  # every row that has its predictors
     scored: Design | None  # those that also have an outcome, and only levels that the model knows
     left_out: tuple[RowsLeftOut, ...]  # of scoring
-    assumptions: tuple[str, ...] = ()
+    assumptions: tuple[Assumption, ...] = ()
 
     @property
     def why_unscored(self) -> str:
@@ -66,7 +66,9 @@ def open_given(config: Config, engine: Engine) -> tuple[Loaded, NewData]:
     source = with_lags(open_source(loaded, spec, config), spec, config)
     rows = _described_rows(source, spec, config)
     model, notes = typed_model(spec, loaded.kinds, rows.levels, config.coefficients)
-    return loaded, replace(select(model, config, source, spec, rows), assumptions=(*notes, *absent))
+    return loaded, replace(
+        select(model, config, source, spec, rows), assumptions=tuple(map(Assumption, [*notes, *absent]))
+    )
 
 
 def open_for(model: FrozenModel, config: Config, engine: Engine) -> tuple[Loaded, NewData]:
@@ -113,7 +115,7 @@ def open_for(model: FrozenModel, config: Config, engine: Engine) -> tuple[Loaded
         raise AuditError(
             f"There is no column '{unweighed[0]}' in {loaded.source}, and the model's weights need it."
         )
-    return loaded, replace(new, assumptions=tuple(notes))
+    return loaded, replace(new, assumptions=tuple(map(Assumption, notes)))
 
 
 def _without_outcomes(request: Request, config: Config) -> Request:

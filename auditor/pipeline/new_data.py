@@ -15,7 +15,7 @@ from auditor.deployed.shifts import measure_drift
 from auditor.deployed.stored import StoredModel
 from auditor.design.rows import Source, describe_left_out
 from auditor.design.spec import Spec
-from auditor.results import Check
+from auditor.results import Assumption, Check
 
 _LEAST_WITHOUT_REFERENCE = 3
 _NEARLY_ALL = 0.9
@@ -72,11 +72,11 @@ def _drift(new: NewData, holds: bool) -> Check:
 
 def back_test(
     stored: StoredModel, config: Config, engine: Engine, held: Source | None, spec: Spec
-) -> tuple[dict[str, Check], tuple[str, ...]]:
+) -> tuple[dict[str, Check], tuple[Assumption, ...]]:
     """`held` is None for a holdout that is a second file."""
     new = open_holdout(FrozenModel.of(stored), config, engine, held, spec)
     checks = judge_new_data(new, accuracy_on(new))
     if not held:  # row numbers in a result are those of `data`
         checks = {name: replace(check, rows=()) for name, check in checks.items()}
     left_out = describe_left_out(new.left_out).replace("Left out", "Left out of the holdout", 1)
-    return checks, (*new.assumptions, *filter(None, [left_out]))
+    return checks, (*new.assumptions, *map(Assumption, filter(None, [left_out])))

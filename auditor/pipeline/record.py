@@ -7,6 +7,7 @@ from auditor.data.table import Loaded
 from auditor.deployed.stored import GivenModel
 from auditor.monitor import gate, provenance
 from auditor.results import (
+    Assumption,
     Audit,
     Check,
     DataSummary,
@@ -49,14 +50,20 @@ def record(
 
 
 def data_summary(
-    loaded: Loaded, used: int, left_out: Iterable[RowsLeftOut], notes: Iterable[str], sample_rows: int | None
+    loaded: Loaded,
+    used: int,
+    left_out: Iterable[RowsLeftOut],
+    notes: Iterable[Assumption],
+    sample_rows: int | None,
 ) -> DataSummary:
+    assumptions = (*loaded.assumptions, *notes)
     return DataSummary(
         source=loaded.source,
         sha256=loaded.sha256(),
         rows_read=sum(loaded.sizes),
         rows_used=used,
         left_out=tuple(left_out),
-        assumptions=(*loaded.assumptions, *notes),
+        assumptions=tuple(note.text for note in assumptions),
         sample_rows=sample_rows,
+        notices=tuple(note.text for note in assumptions if note.changes_rows),
     )

@@ -14,7 +14,7 @@ from auditor.design.spec import read_spec, request_for
 from auditor.diagnosis.case import Case
 from auditor.errors import AuditError
 from auditor.pipeline.record import data_summary
-from auditor.results import Check, DataSummary, RowsLeftOut
+from auditor.results import Assumption, Check, DataSummary, RowsLeftOut
 
 HELD_OUT = "held out for testing"
 
@@ -33,11 +33,13 @@ class Training:
         held = (RowsLeftOut(HELD_OUT, self.held.rows_read),) if self.held else ()
         return (*held, *self.design.rows.left_out)
 
-    def summary(self, case: Case, notes: tuple[str, ...]) -> DataSummary:
+    def summary(self, case: Case, notes: tuple[Assumption, ...]) -> DataSummary:
         sampled = None if case.specimen.sample.complete else len(case.specimen)
         return data_summary(self.loaded, self.design.n, self.left_out, notes, sampled)
 
-    def back_test(self, stored: StoredModel, engine: Engine) -> tuple[dict[str, Check], tuple[str, ...]]:
+    def back_test(
+        self, stored: StoredModel, engine: Engine
+    ) -> tuple[dict[str, Check], tuple[Assumption, ...]]:
         """The checks of the holdout, if there is one, and what was assumed about it."""
         if not self.config.holdout:
             return {}, ()

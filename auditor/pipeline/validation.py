@@ -29,7 +29,8 @@ def _size(design: Design, read: int) -> str:
 def _fitted(config: Config, engine: Engine) -> tuple[Design, list[str]]:
     training = prepare(config, engine)
     design, loaded = training.design, training.loaded
-    lines = [_size(design, sum(loaded.sizes)), describe_left_out(training.left_out), *loaded.assumptions]
+    lines = [_size(design, sum(loaded.sizes)), describe_left_out(training.left_out)]
+    lines += [note.text for note in loaded.assumptions]
     if config.holdout:
         from auditor.deployed.holdout import open_holdout
         from auditor.deployed.model import FrozenModel
@@ -38,7 +39,7 @@ def _fitted(config: Config, engine: Engine) -> tuple[Design, list[str]]:
         unfitted = FrozenModel.of(GivenModel.of(design, config, [None] * len(design.encoding.names)))
         new = open_holdout(unfitted, config, engine, training.held, design.spec)
         tested = f"{counted(new.scored.n, 'held-out row')} can be scored." if new.scored else new.why_unscored
-        lines += [tested, *new.assumptions]
+        lines += [tested, *(note.text for note in new.assumptions)]
     return design, lines
 
 
@@ -49,4 +50,5 @@ def _given(config: Config, engine: Engine) -> tuple[Design, list[str]]:
     design = new.scored or new.described
     plan = "The model will be scored as it is, not refitted." if new.scored else new.why_unscored
     left_out = describe_left_out(design.rows.left_out)
-    return design, [_size(design, sum(loaded.sizes)), plan, left_out, *loaded.assumptions, *new.assumptions]
+    notes = [note.text for note in (*loaded.assumptions, *new.assumptions)]
+    return design, [_size(design, sum(loaded.sizes)), plan, left_out, *notes]

@@ -21,6 +21,7 @@ def render_markdown(audit: Audit) -> str:
         "",
         f"{_code(outline.formula(300))} on {audit.data.rows_used:,} rows",
         "",
+        *(f"Assumed in reading: {_text(notice)}\n" for notice in audit.data.notices),
         "| Use | Trusted? | Why |",
         "|---|---|---|",
         *(f"| {USES[trust.use]} | {trust.answer} | {_text(trust.reason)} |" for trust in audit.trust),

@@ -29,6 +29,7 @@ def render_summary(audit: Audit, colour: bool) -> str:
 
     model = f"{outline.formula(80)}, {counted(audit.data.rows_used, 'row')}"
     lines = [f"{painted(one_line(audit.provenance.title), 'title')} ({one_line(model)})"]
+    lines += [_wrapped(f"Assumed in reading: {notice}", width) for notice in audit.data.notices]
     lines += [_wrapped(audit.headline, width), ""]
     told = [check for check in outline.ranked if _needs_a_sentence(check, audit)]
     lines += [entry(check.status, f"{check.name}: {outline.account(check)}") for check in told]

@@ -41,7 +41,11 @@ class Read:
 
     @property
     def notes(self):
-        return " ".join(self.loaded.assumptions)
+        return " ".join(note.text for note in self.loaded.assumptions)
+
+    @property
+    def notices(self):
+        return " ".join(note.text for note in self.loaded.assumptions if note.changes_rows)
 
 
 @pytest.fixture

@@ -12,6 +12,7 @@ from auditor.config.schema import DataSpec
 from auditor.data.headers import folded
 from auditor.data.table import Request
 from auditor.errors import AuditError
+from auditor.results import Assumption
 
 DELIMITERS = ",\t;|"
 SEARCHED_ROWS = 200
@@ -46,10 +47,10 @@ def no_header(name: str, header_row: int | None) -> AuditError:
     return AuditError(f"Row {header_row} of {name} is empty or past the end. Correct `header_row`.")
 
 
-def skipped_note(rows: Sequence[Row], index: int) -> list[str]:
-    return [f"The header was found in row {index + 1}, and the rows above it were left out."] * any(
-        map(_filled, rows[:index])
-    )
+def skipped_note(rows: Sequence[Row], index: int) -> list[Assumption]:
+    return [
+        Assumption(f"The header was found in row {index + 1}, and the rows above it were left out.", True)
+    ] * any(map(_filled, rows[:index]))
 
 
 def split_rows(text: str, delimiter: str) -> Iterator[list[str]]:
@@ -62,7 +63,7 @@ class Layout:
     headers: Row
     start: int  # of the first row of data, in bytes
     rows: Sequence[Row]  # the first few rows of data
-    notes: Sequence[str]
+    notes: Sequence[Assumption]
 
 
 def _layout(head: str, delimiter: str, spec: DataSpec, request: Request) -> tuple[tuple[int, ...], Layout]:

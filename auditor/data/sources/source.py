@@ -6,6 +6,7 @@ from typing import Any
 
 from auditor.data.types.numbers import Mark
 from auditor.errors import AuditError
+from auditor.results import Assumption
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,7 @@ class Clues:
     delimiter: str | None = None
     quotes_text: bool = False  # so a quoted NA is a level
     categorical: frozenset[str] = frozenset()
-    notes: tuple[str, ...] = ()
+    notes: tuple[Assumption, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,7 @@ class Raw:
     columns: Mapping[str, Any]
     length: int
     foot: tuple[Foot, ...] = ()
-    notes: tuple[str, ...] = ()
+    notes: tuple[Assumption, ...] = ()
 
 
 Piece = Callable[[], Raw]

@@ -19,6 +19,7 @@ from auditor.data.sources.source import Clues, Piece, Plan, Raw, Source, missing
 from auditor.data.table import Request
 from auditor.data.types.drafts import arrow_of
 from auditor.errors import AuditError
+from auditor.results import Assumption
 
 T = TypeVar("T")
 
@@ -149,7 +150,10 @@ def open_query(spec: DataSpec, request: Request, folder: Path) -> Iterator[Query
         result = database.execute(connection)
         unordered = request.order is None and not re.search(r"\border\s+by\b", database.query, re.IGNORECASE)
         notes = (
-            "The query has no ORDER BY, so rows are numbered in the order the database chose.",
+            Assumption(
+                "The query has no ORDER BY, so rows are numbered in the order the database chose.",
+                changes_rows=True,
+            ),
         ) * unordered
         yield Query(
             name,

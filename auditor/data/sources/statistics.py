@@ -13,6 +13,7 @@ from auditor.data.sources.files import File
 from auditor.data.sources.frames import arrow_column
 from auditor.data.sources.source import Clues, Piece, Plan, Raw, Source, missing_extra, ready
 from auditor.data.table import Request
+from auditor.results import Assumption
 from auditor.wording import listed
 
 READERS = {
@@ -70,5 +71,9 @@ def open_file(file: File, spec: DataSpec, request: Request) -> StatisticsTable:
         for name, place in places.items()
         if (found := metadata.variable_value_labels.get(headers[place])) and name not in request.valued
     }
-    notes = (f"Value labels stand in for the codes of {listed(map(repr, labels))}.",) if labels else ()
+    notes = (
+        (Assumption(f"Value labels stand in for the codes of {listed(map(repr, labels))}."),)
+        if labels
+        else ()
+    )
     return StatisticsTable(file.name, places, file, spec.encoding, headers, labels, clues=Clues(notes=notes))

@@ -21,6 +21,7 @@ from auditor.data.sources.source import Clues, Piece, Plan, Raw, RowError, Sourc
 from auditor.data.table import Request
 from auditor.data.totals import MOST_FOOT_ROWS, split_foot
 from auditor.errors import AuditError
+from auditor.results import Assumption
 
 SAMPLE_BYTES = 2**18
 LABELS = pa.dictionary(pa.int32(), pa.string())
@@ -68,7 +69,7 @@ class TextTable(Source):
         columns = {name: table.column(str(place)) for name, place in self.places.items()}
         notes = ending.notes
         if self.habits.quotes_text and any(c.null_count and c.type == LABELS for c in columns.values()):
-            notes += ("The file puts text in quotes, so an NA without them was read as missing.",)
+            notes += (Assumption("The file puts text in quotes, so an NA without them was read as missing."),)
         return replace(ending, columns=columns, length=table.num_rows, notes=notes)
 
     def take_foot(self, block: bytearray, plan: Plan) -> Raw:
@@ -226,7 +227,7 @@ def open_file(file: File, spec: DataSpec, request: Request) -> TextTable:
     table.habits = replace(_habits(table, sample, spec), quotes_text=quotes_text)
     notes = [*layout.notes]
     if text.encoding == "cp1252" and not spec.encoding:
-        notes.append("The text was read as Windows-1252. Set `encoding` if names look wrong.")
+        notes.append(Assumption("The text was read as Windows-1252. Set `encoding` if names look wrong."))
     habits = table.habits
     table.clues = Clues(
         habits.marks, habits.markers, habits.mark, delimiter, habits.quotes_text, notes=tuple(notes)

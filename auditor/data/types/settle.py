@@ -24,6 +24,7 @@ from auditor.data.types.markers import never_a_level
 from auditor.data.types.numbers import Mark, read_numbers
 from auditor.data.types.strays import refuse_strays, stray_error
 from auditor.errors import AuditError
+from auditor.results import Assumption
 from auditor.wording import listed
 
 
@@ -32,7 +33,7 @@ class Reading:
     kind: Kind
     read: Callable[[pa.Array], Floats] | None = None  # from cells of text to values
     missing: frozenset[str] = frozenset()  # levels, or numeric codes, that are still to be made missing
-    notes: tuple[str, ...] = ()
+    notes: tuple[Assumption, ...] = ()
 
 
 def read_booleans(cells: pa.Array) -> Floats:
@@ -81,12 +82,12 @@ class Judge:
         is_order = name == self.request.order
         return is_order and bool(self.spec.date_format) and "number" in self.evidence[name].details("typed")
 
-    def notes(self) -> list[str]:
+    def notes(self) -> list[Assumption]:
         notes = []
         if self.marks == {","} and not self.spec.decimal:
-            notes.append("Numbers were read with a decimal comma.")
+            notes.append(Assumption("Numbers were read with a decimal comma."))
         if self.markers:
-            notes.append(f"Among numbers, {quoted(sorted(self.markers))} was read as missing.")
+            notes.append(Assumption(f"Among numbers, {quoted(sorted(self.markers))} was read as missing."))
         return notes
 
     def _stays_text(self, name: str) -> bool:
@@ -138,7 +139,12 @@ class Judge:
             notes.append(f"Percentages in '{name}' were read as fractions, so 5% is 0.05.")
         if grouped := [seen for gap, seen in column.details("doubt").items() if gap != mark]:
             notes.append(f"In '{name}', {grouped[0].text} and its like were read as thousands.")
-        return Reading("number", partial(read_numbers, mark=mark), frozenset(self.spec.missing), tuple(notes))
+        return Reading(
+            "number",
+            partial(read_numbers, mark=mark),
+            frozenset(self.spec.missing),
+            tuple(map(Assumption, notes)),
+        )
 
     def _formatted(self, name: str) -> Reading | None:
         """`date_format` applies to the order, and to any column of text whose first cell it fits."""
@@ -168,7 +174,9 @@ class Judge:
                     f"Column '{name}' runs past the end of a year but gives no year, so it cannot be put in "
                     "order. Add the year, as in 'Oct 2023', or remove `order` to keep the file's order."
                 )
-            return Reading("number", dates.read_dates, notes=(f"'{name}' was read as numbered {cycles[0]}.",))
+            return Reading(
+                "number", dates.read_dates, notes=(Assumption(f"'{name}' was read as numbered {cycles[0]}."),)
+            )
         if not needed and not forms.keys() & {"", *dates.DAYS}:
             return None
         if not needed and name in self.request.factors and has_impossible_date(self.parts, name):
@@ -186,7 +194,11 @@ class Judge:
         if any(form and not re.search(r"\d{4}", seen.text) for form, seen in forms.items()):
             turn = dates.CENTURY_TURN
             notes.append(f"Two-digit years in '{name}' were read as {1900 + turn} to {1999 + turn}.")
-        return Reading("date", partial(dates.read_dates, day_first=first), notes=tuple(notes))
+        return Reading(
+            "date",
+            partial(dates.read_dates, day_first=first),
+            notes=tuple(Assumption(note, name == self.request.order) for note in notes),
+        )
 
     def _text(self, name: str) -> Reading:
         column = self.evidence[name]
@@ -215,4 +227,4 @@ class Judge:
                 f"'{name}' has the level {quoted(totals)}. If those rows are totals, leave them out with "
                 "`where`."
             )
-        return Reading("text", missing=frozenset(missing), notes=tuple(notes))
+        return Reading("text", missing=frozenset(missing), notes=tuple(map(Assumption, notes)))

@@ -1,7 +1,7 @@
 """Excel and OpenDocument workbooks."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -14,6 +14,7 @@ from auditor.data.frame import spell
 from auditor.data.headers import folded, match
 from auditor.data.sources.files import File
 from auditor.data.sources.layout import SEARCHED_ROWS, best_header, no_header, skipped_note
+from auditor.data.sources.markup import hidden_note, read_marks, refuse_uncalculated
 from auditor.data.sources.source import Clues, Piece, Plan, Raw, Source, ready
 from auditor.data.table import Request
 from auditor.data.totals import MOST_FOOT_ROWS, split_foot
@@ -69,8 +70,23 @@ def _fill_merged(sheet: Any, rows: list[list[Any]], header: int) -> None:
                     row[left : left + 1] = rows[top][left : left + 1]
 
 
+@contextmanager
+def _calamine_errors(file: File) -> Iterator[None]:
+    try:
+        with file.errors(CalamineError):
+            yield
+    except BaseException as error:
+        # A panic in Rust is no Exception, and its class cannot be imported.
+        if not isinstance(error, OverflowError) and type(error).__name__ != "PanicException":
+            raise
+        raise AuditError(
+            f"Cannot read {file.name} ({error}). Look for a huge number in a cell that is formatted as a "
+            "date or a time, or save the sheet as CSV."
+        ) from None
+
+
 def open_file(file: File, spec: DataSpec, request: Request) -> Sheet:
-    with file.stored() as stream, file.errors(CalamineError):
+    with file.stored() as stream, _calamine_errors(file):
         book = CalamineWorkbook.from_filelike(stream)
         found = []
         for name in _candidates(book, file, spec.sheet):
@@ -89,10 +105,17 @@ def open_file(file: File, spec: DataSpec, request: Request) -> Sheet:
             f"The sheets {listed(rivals)} of {file.name} all hold the columns. Choose one with `sheet` "
             "under `data`."
         )
-    rows = sheet.to_python(skip_empty_area=False)
+    with _calamine_errors(file):
+        rows = sheet.to_python(skip_empty_area=False)
     _fill_merged(sheet, rows, header)
-    body = [
-        row for row in rows[header + 1 :] if any(not isinstance(cell, str) or cell.strip() for cell in row)
+    filled = [
+        index
+        for index in range(header + 1, len(rows))
+        if any(not isinstance(cell, str) or cell.strip() for cell in rows[index])
     ]
+    body = [rows[index] for index in filled]
+    end = len(body) - split_foot(_texts(body[-MOST_FOOT_ROWS:]), places, keep_totals=False)[0]
+    marks = read_marks(file, book.sheet_names.index(sheet.name))
+    refuse_uncalculated(marks, header, filled[end:], places, name)
     notes = [] if spec.header_row else skipped_note(top, header)
-    return Sheet(name, places, body, clues=Clues(notes=tuple(notes)))
+    return Sheet(name, places, body, clues=Clues(notes=(*notes, *hidden_note(marks, filled[:end], name))))

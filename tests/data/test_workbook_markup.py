@@ -87,6 +87,12 @@ def test_formulas_past_the_last_value_and_over_a_range(write, refusal):
     assert "Cell C2" in refusal(BOOK, "x z")
 
 
+def test_a_dot_does_not_pass_over_a_header_with_no_value(write, read, refusal):
+    write([["x", '="y"', "z"], [1, 2, 3]])
+    assert "Cell B1" in refusal(BOOK, "x .")
+    assert read(BOOK, "x z")["z"] == [3]
+
+
 def test_formulas_outside_the_data_do_not_matter(write, read):
     write([["Report", "=TODAY()"], ["g", "y"], ["a", 1], ["b", 2], ["Total", "=SUM(B3:B4)"]])
     assert read(BOOK, "g y")["y"] == [1, 2]
@@ -133,6 +139,8 @@ def test_opendocument(read, refusal, tmp_path):
         return TableCell(valuetype="float", value=value, **options)
 
     book = OpenDocumentSpreadsheet()
+    book.spreadsheet.addElement(table := Table(name="Notes"))
+    row(text("About"), numberrowsrepeated=9, visibility="collapse")
     book.spreadsheet.addElement(table := Table(name="Data"))
     row(*map(text, "wxyz"))
     row(number(1, numbercolumnsrepeated=4), numberrowsrepeated=2, visibility="filter")
@@ -146,7 +154,7 @@ def test_opendocument(read, refusal, tmp_path):
     assert "Cell C4 of a.ods" in refusal({"path": "a.ods"}, "x y")
     found = read({"path": "a.ods"}, "x z")
     assert found.table == {"x": [1, 1, 5], "z": [1, 1, None]}
-    assert "2 rows hidden or filtered out in a.ods: 2–3," in found.notices
+    assert "2 rows hidden or filtered out in a.ods, sheet 'Data': 2–3," in found.notices
 
 
 @pytest.mark.parametrize("above", [1, 300])

@@ -14,7 +14,12 @@ from auditor.data.frame import spell
 from auditor.data.headers import folded, match
 from auditor.data.sources.files import File
 from auditor.data.sources.layout import SEARCHED_ROWS, best_header, no_header, skipped_note
-from auditor.data.sources.markup import hidden_note, read_marks, refuse_uncalculated
+from auditor.data.sources.markup import (
+    hidden_note,
+    read_marks,
+    refuse_uncalculated,
+    refuse_uncalculated_header,
+)
 from auditor.data.sources.source import Clues, Piece, Plan, Raw, Source, ready
 from auditor.data.table import Request
 from auditor.data.totals import MOST_FOOT_ROWS, split_foot
@@ -116,6 +121,8 @@ def open_file(file: File, spec: DataSpec, request: Request) -> Sheet:
     body = [rows[index] for index in filled]
     end = len(body) - split_foot(_texts(body[-MOST_FOOT_ROWS:]), places, keep_totals=False)[0]
     marks = read_marks(file, book.sheet_names.index(sheet.name))
+    if request.everything:
+        refuse_uncalculated_header(marks, header, name)
     refuse_uncalculated(marks, header, filled[end:], places, name)
     notes = [] if spec.header_row else skipped_note(top, header)
     return Sheet(name, places, body, clues=Clues(notes=(*notes, *hidden_note(marks, filled[:end], name))))

@@ -19,7 +19,7 @@ def read_marks(file: File, position: int) -> Marks:
         if not zipfile.is_zipfile(stream):
             return Marks()
         with zipfile.ZipFile(stream) as archive:
-            return (ods if ods.CONTENT in archive.namelist() else xlsx).marks(archive, position)
+            return (ods.marks if ods.CONTENT in archive.namelist() else xlsx.marks)(archive, position)
 
 
 def refuse_uncalculated(
@@ -30,11 +30,21 @@ def refuse_uncalculated(
     for rows, columns in marks.uncalculated:
         row = next((row for row in rows if row > header and row not in foot), None)
         if row is not None and (used := [place for place in names if place in columns]):
-            raise AuditError(
-                f"Cell {xlsx.cell_name(row, used[0])} of {source}, in the column '{names[used[0]]}', has a "
-                "formula with no stored value. Recalculate the workbook in Excel or LibreOffice and save "
-                "it, or write values in place of formulas."
-            )
+            raise _no_value(row, used[0], source, f"the column '{names[used[0]]}'")
+
+
+def refuse_uncalculated_header(marks: Marks, header: int, source: str) -> None:
+    """For a formula with a `.`, which would pass over a column that has lost its name."""
+    for rows, columns in marks.uncalculated:
+        if header in rows:
+            raise _no_value(header, columns.start, source, "the header")
+
+
+def _no_value(row: int, column: int, source: str, where: str) -> AuditError:
+    return AuditError(
+        f"Cell {xlsx.cell_name(row, column)} of {source}, in {where}, has a formula with no stored value. "
+        "Recalculate the workbook in Excel or LibreOffice and save it, or write values in place of formulas."
+    )
 
 
 def hidden_note(marks: Marks, read: Sequence[int], source: str) -> list[Assumption]:

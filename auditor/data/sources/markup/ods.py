@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from xml.etree.ElementTree import Element, fromstring
+from io import BytesIO
+from xml.etree.ElementTree import Element, iterparse
 from zipfile import ZipFile
 
 from auditor.data.sources.markup.marks import Marks
@@ -18,13 +19,24 @@ def marks(archive: ZipFile, position: int) -> Marks:
     xml = archive.read(CONTENT)
     if not re.search(rb":(?:visibility|formula)\s*=", xml):
         return Marks()
-    table = fromstring(xml).findall(f"*/{_OFFICE}spreadsheet/{_TABLE}table")[position]
     hidden, uncalculated = [], []
-    for rows, row in _placed(table.iter(f"{_TABLE}table-row"), "rows"):
+    for rows, row in _placed(_rows(xml, position), "rows"):
         if row.get(f"{_TABLE}visibility", "visible") != "visible":
             hidden.append(rows)
         uncalculated += [(rows, columns) for columns, cell in _placed(row, "columns") if _lacks_value(cell)]
     return Marks(hidden, uncalculated)
+
+
+def _rows(xml: bytes, position: int) -> Iterator[Element]:
+    """One at a time, since the tree of a whole workbook takes many times its size."""
+    passed = 0
+    for _, element in iterparse(BytesIO(xml)):
+        if element.tag == f"{_TABLE}table-row":
+            if passed == position:
+                yield element
+            element.clear()
+        elif element.tag == f"{_TABLE}table" and (passed := passed + 1) > position:
+            return
 
 
 def _placed(elements: Iterable[Element], axis: str) -> Iterator[tuple[range, Element]]:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from auditor.config.document import parse
 from auditor.config.reader import build_config
-from auditor.data.secrets import without_password
+from auditor.data.urls import may_hold_secret, shown_path
 from auditor.errors import AuditError
 from auditor.output.remedy_files import as_yaml
 from auditor.pipeline import validate
@@ -52,8 +52,11 @@ _OPTIONS = """
 
 def write_starter(data: str, formula: str, out: Path | None) -> Path:
     """Written only if the data can be read and has the formula's columns."""
-    if without_password(data) != data:
-        raise AuditError("'audit init' takes a file. For a database, write 'data: {url, query}' by hand.")
+    if may_hold_secret(data, shown_path(data)):
+        raise AuditError(
+            "'audit init' takes a file, and writes no secret into a config. For a database or a signed URL, "
+            "write 'data' by hand, with ${VAR} for the secret."
+        )
     stem = Path(data).name.partition(".")[0]
     path = out or Path(f"{stem if stem and not set(stem) & set('*?[') else 'model'}.yaml")
     if "://" not in data and not Path(data).is_absolute():

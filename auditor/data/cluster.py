@@ -19,8 +19,9 @@ from threadpoolctl import threadpool_limits
 from auditor import progress
 from auditor.data.frame import Frame
 from auditor.data.parts import Held, Parts
-from auditor.data.secrets import without_password
+from auditor.data.secrets import expanded, raise_unchained
 from auditor.data.sorting import Layout
+from auditor.data.urls import shown_url
 from auditor.errors import AuditError
 
 T = TypeVar("T")
@@ -30,7 +31,7 @@ CONNECT_SECONDS = 4
 IDLE_SECONDS = 60
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)  # workers log a failed call, and its arguments may hold a URL
 class _Step:
     """A call that Dask cannot look into, or it would take tuples and strings in it for tasks and keys."""
 
@@ -48,7 +49,7 @@ def _item(pair: tuple[Any, Any], index: int) -> Any:
 
 @dataclass(frozen=True)
 class Cluster:
-    client: Any
+    client: Any = field(repr=False)
     name: str
     remote: bool = True
     started: list[Callable[[], Any]] = field(default_factory=list)
@@ -72,7 +73,7 @@ class Cluster:
         except (CancelledError, OSError, RuntimeError):
             if self.client.status == "running" and not self.client.scheduler_comm.comm.closed():
                 raise
-            raise AuditError(f"The connection to {self.name} was lost. Check it, and run again.") from None
+            raise_unchained(f"The connection to {self.name} was lost. Check it, and run again.")
 
     def result(self, future: Any) -> Any:
         last_alive = time.monotonic()
@@ -190,17 +191,17 @@ def _as_sorted_frame(table: Any, layout: Layout, keys: Sequence[str]) -> Frame:
 def _connected(address: str, name: str) -> Any:
     try:
         return Client(address, timeout=CONNECT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
-    except (OSError, ValueError, RuntimeError, TypeError):
-        raise AuditError(
+    except Exception:
+        raise_unchained(
             f"Cannot reach {name}. Check that it is running and that `engine` gives its address, "
             "such as tcp://scheduler:8786."
-        ) from None
+        )
 
 
 @contextmanager
 def open_cluster(address: str) -> Iterator[Cluster]:
-    name = f"the Dask scheduler {without_password(address)}"
-    client = _connected(address, name)
+    name = f"the Dask scheduler {shown_url(address)}"
+    client = _connected(expanded(address), name)
     try:
         if lacking := [worker for worker, found in client.run(find_spec, "auditor").items() if found is None]:
             raise AuditError(

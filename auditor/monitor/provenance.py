@@ -5,10 +5,11 @@ from importlib.metadata import version
 from typing import Any
 
 from auditor.config import Config
-from auditor.data.secrets import without_password
+from auditor.data.urls import shown_path, shown_url
 from auditor.results import Provenance, plain
 
 _PACKAGES = ("regression-auditor", "numpy", "scipy", "pyarrow")
+_LOCATIONS = {"url": shown_url, "dask": shown_url, "path": shown_path}
 
 
 def describe(config: Config) -> Provenance:
@@ -32,10 +33,10 @@ def _resolved(config: Config) -> dict[str, Any]:
 
 
 def _shown(value: Any, key: str = "") -> Any:
-    """`value` without passwords or empty entries."""
+    """`value` without secrets or empty entries."""
     if isinstance(value, dict):
         entries = {name: _shown(item, name) for name, item in value.items()}
         return {name: item for name, item in entries.items() if item not in (None, [], {})}
     if isinstance(value, list):
         return [_shown(item) for item in value]
-    return without_password(value) if isinstance(value, str) and key in ("url", "path", "dask") else value
+    return _LOCATIONS[key](value) if isinstance(value, str) and key in _LOCATIONS else value

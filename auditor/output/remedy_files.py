@@ -11,13 +11,13 @@ from typing import Any
 from ruamel.yaml import YAML
 
 from auditor.config import Config
-from auditor.data.secrets import without_password
+from auditor.data.urls import may_hold_secret, shown_path, shown_url
 from auditor.design.formula import sides
 from auditor.design.functions import columns_of
 from auditor.results import Remedy, plain
 from auditor.wording import listed
 
-_SQLITE = re.compile(r"(sqlite(?:\+\w+)?:///(?:file:)?+)([^/$:?][^?]*)(.*)")
+_DATABASE_FILE = re.compile(r"((?:sqlite|duckdb)(?:\+\w+)?:///(?:file:)?+)([^/$:?][^?]*)(.*)")
 
 
 def remedy_files(
@@ -57,7 +57,7 @@ def _remedy_file(remedy: Remedy, config: Config, home: Path) -> str:
             if not holder[key]:
                 del holder[key]
     if isinstance(engine := values.get("engine"), dict):
-        engine["dask"] = without_password(engine["dask"])
+        engine["dask"] = _without_secret(engine["dask"], shown_url, "AUDIT_DASK_URL", notes)
     if set(values.get("covariance", ())) == {"type"}:
         values["covariance"] = values["covariance"]["type"]
     comments = "".join(f"# {_one_line(note)}\n" for note in notes if note)
@@ -78,20 +78,25 @@ def _moved_source(spec: dict[str, Any], key: str, folder: Path, home: Path, note
     if where not in spec:
         notes.append(f"'{key}' was a table in memory. Save it to a file and name that under '{key}'.")
         return None
-    if (shown := without_password(spec[where])) != spec[where]:
-        variable = f"AUDIT_{key.upper()}_URL"
-        notes.append(f"The password is not copied. Set {variable} to {shown} with the password in it.")
-        spec[where] = f"${{{variable}}}"
-    elif where == "path":
+    show = shown_path if where == "path" else shown_url
+    spec[where] = _without_secret(spec[where], show, f"AUDIT_{key.upper()}_URL", notes)
+    if where == "path":
         spec["path"] = _moved(spec["path"], folder, home)
-    elif database := _SQLITE.fullmatch(spec["url"]):
+    elif database := _DATABASE_FILE.fullmatch(spec["url"]):
         spec["url"] = database[1] + _moved(database[2], folder, home) + database[3]
     return spec["path"] if set(spec) == {"path"} else spec
 
 
+def _without_secret(location: str, show: Callable[[str], str], variable: str, notes: list[str]) -> str:
+    if not may_hold_secret(location, shown := show(location)):
+        return location
+    notes.append(f"What may be secret is not copied. Set {variable} to the whole of {shown}")
+    return f"${{{variable}}}"
+
+
 def _moved(path: str, folder: Path, home: Path) -> str:
     """`path`, which starts at `folder`, as seen from `home`: relative if they would move together."""
-    if "://" in path or path.startswith("~") or Path(path).is_absolute():
+    if "://" in path or path.startswith(("~", "${")) or Path(path).is_absolute():
         return path
     folder, home = folder.resolve(), home.resolve()
     start = Path(os.path.relpath(folder, home)) if home.is_relative_to(folder) else folder

@@ -4,10 +4,11 @@ import sys
 import traceback
 from contextlib import closing
 
+import duckdb
 import pytest
 import sqlalchemy
 
-from auditor.data.secrets import without_password
+from auditor.data.secrets import expanded_url
 from auditor.errors import AuditError
 
 POSTGRES = os.environ.get("AUDIT_TEST_POSTGRES_URL")
@@ -73,6 +74,11 @@ def everything_said(read, url, query="select 1 as x"):
         "postgresql://ann:SECRET/shop",
         "postgresql:/ann:SECRET@127.0.0.1:PORT",
         "nosuch://ann:SECRET@127.0.0.1:PORT/shop",
+        "postgresql://SECRET@127.0.0.1:PORT/shop",
+        "postgresql://ann@127.0.0.1:PORT/shop?password=a&SECRET=b",
+        "postgresql://ann@127.0.0.1:PORT/shop?sslmode=a;SECRET",
+        "sqlite:///typo.db#SECRET",
+        "DRIVER={x};UID=ann;PWD=SECRET",
     ],
 )
 def test_no_password_in_errors(url, read, closed_port, monkeypatch):
@@ -81,20 +87,51 @@ def test_no_password_in_errors(url, read, closed_port, monkeypatch):
     assert "SECRET" not in everything_said(read, url) + everything_said(read, "${URL}")
 
 
+@pytest.mark.parametrize("value", ["SECRET", "my-SECRET word", "1SECRET", "a'SECRET", "SECRET" * 40])
 @pytest.mark.parametrize(
-    ("text", "masked"),
-    [
-        ("see db://ann:p@s/s@host:1/db now", "see db://ann:***@host:1/db now"),
-        ("db://ann:two words@host", "db://ann:***@host"),
-        ("db://host/db?user=ann&password=abc&ssl=1", "db://host/db?user=ann&password=***&ssl=1"),
-        ("DSN=x;PWD={a;b};UID=ann", "DSN=x;PWD=***;UID=ann"),
-        ("db://ann:${PASSWORD}@host?token=${TOKEN}", None),
-        ("tcp://host:8786 is run by ann@example.org", None),
-        ("sqlite:///C:/data/a@b.db", None),
-    ],
+    "query", ["select ${V} as x", "select 1 as x ${V} ${V}", "select * from t_${V}", "select '${V}'"]
 )
-def test_without_password(text, masked):
-    assert without_password(text) == (masked or text)
+@pytest.mark.parametrize(
+    "url", ["sqlite://", "duckdb:///:memory:", pytest.param(POSTGRES, marks=postgres, id="pg")]
+)
+def test_no_variable_in_errors(url, query, value, read, monkeypatch):
+    monkeypatch.setenv("V", value)
+    assert "cret" not in everything_said(read, url, query).lower().replace("secrets", "")
+
+
+def test_an_error_keeps_what_the_config_shows(shop, refusal, monkeypatch):
+    monkeypatch.setenv("SHOP", shop)
+    assert "${SHOP}: no such table: shop." in refusal({"url": "${SHOP}", "query": "select * from shop"}, "x")
+    monkeypatch.setenv("NAME", "SECRET")
+    assert "at sqlite:///${NAME}.db." in refusal({"url": "sqlite:///${NAME}.db", "query": "select 1"}, "x")
+
+
+@pytest.mark.parametrize("password", ["a%41b", "100%", "a+b c", "a&b=c", "p@s:s/w?r#d;", "${é}"])
+def test_a_password_arrives_exactly(password, monkeypatch):
+    def parsed(url):
+        return sqlalchemy.make_url(expanded_url(url))
+
+    for name, value in {
+        "P": password,
+        "LOGIN": f"ann:{password}",
+        "BASE": "db://h/d",
+        "MORE": "a=1&b=2",
+    }.items():
+        monkeypatch.setenv(name, value)
+    assert parsed("db://ann:${P}@h/d").password == parsed("db://${LOGIN}@h/d").password == password
+    assert parsed("db://${P}:x@h/d").username == password
+    assert parsed("${BASE}?${MORE}&password=${P}").query == {"a": "1", "b": "2", "password": password}
+    assert parsed("db:///?odbc_connect=DSN%3Dx%3BPWD%3D${P}").query["odbc_connect"] == f"DSN=x;PWD={password}"
+
+
+@pytest.mark.parametrize("options", ["", "?access_mode=read_write"])
+def test_duckdb_is_only_read(options, read, refusal, tmp_path):
+    with duckdb.connect(tmp_path / "shop.duckdb") as connection:
+        connection.execute("create table sales as select 1.5 as x")
+    before, url = (tmp_path / "shop.duckdb").read_bytes(), f"duckdb:///shop.duckdb{options}"
+    assert "read-only" in refusal({"url": url, "query": "delete from sales; commit; select 1 as x"}, "x")
+    assert read({"url": url, "query": "select * from sales"}, "x").table == {"x": [1.5]}
+    assert (tmp_path / "shop.duckdb").read_bytes() == before
 
 
 @postgres

@@ -1,23 +1,21 @@
-"""Files on this machine or behind an fsspec URL: finding them, opening them and hashing them."""
+"""A file on this machine or behind an fsspec URL: opening it, hashing it and noticing that it changed."""
 
-import glob
 import hashlib
 import os
 import re
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
 from typing import Any
-from urllib.parse import unquote
 
 import pyarrow as pa
 
-from auditor.data.secrets import without_password
+from auditor.data.secrets import Secrets, raise_unchained
 from auditor.data.sources.source import missing_extra
-from auditor.errors import AuditError, suggestion
-from auditor.wording import listed
+from auditor.data.urls import with_urls_masked
+from auditor.errors import AuditError
 
 COMPRESSED = (".gz", ".bz2", ".xz", ".zst", ".zip")
 FORMATS = {
@@ -30,51 +28,86 @@ FORMATS = {
 }
 # Often something other than a table, so in a folder these count only when nothing above is there.
 LOOSE_FORMATS = {".txt": "text", ".dat": "text", ".json": "JSON"}
+# What the fsspec stores call a file's size, version and time of writing. Other entries vary between reads.
+_VERSION_KEYS = {
+    *("size", "etag", "generation", "md5", "crc", "mtime", "created", "updated", "modify"),
+    *("lastmodified", "last_modified", "last_write_time", "modificationtime"),
+}
 
 
 @dataclass(frozen=True)
 class File:
-    location: str
+    location: str = field(repr=False)
     name: str  # as messages call it
     partition: dict[str, str] = field(default_factory=dict)  # from folders named like year=2020
+    secrets: Secrets = field(default_factory=Secrets)
+    version: object = None  # as it was found
+
+    @property
+    def _ending(self) -> str:
+        """The location in lower case, without the parameters that follow the name in a signed URL."""
+        return re.sub(r"(https?://[^?#]*).*", r"\1", self.location.lower())
 
     @property
     def compression(self) -> str:
-        return next((suffix for suffix in COMPRESSED if self.location.lower().endswith(suffix)), "")
+        return next((suffix for suffix in COMPRESSED if self._ending.endswith(suffix)), "")
 
     @property
     def suffix(self) -> str:
-        return PurePosixPath(self.location.lower().removesuffix(self.compression)).suffix
+        return PurePosixPath(self._ending.removesuffix(self.compression)).suffix
 
     @property
     def format(self) -> str:
         return (FORMATS | LOOSE_FORMATS).get(self.suffix, "text")
 
-    def version(self) -> int:
-        """Changes when a local file is written again."""
+    def pinned(self) -> "File":
+        """This file as it is now, to be refused if it changes."""
         with self.errors():
-            return 0 if is_url(self.location) else Path(self.location).stat().st_mtime_ns
+            return replace(self, version=self._current_version())
+
+    def refuse_if_changed(self) -> None:
+        with self.errors():
+            if self._current_version() != self.version:
+                raise_unchained(
+                    f"{self.name} changed during the audit. Run it again once the file is fully written."
+                )
+
+    def _current_version(self) -> object:
+        try:
+            if not is_url(self.location):
+                # The last of these moves even if the writer puts the time of modification back.
+                status = Path(self.location).stat()
+                return status.st_size, status.st_mtime_ns, status.st_ctime_ns
+            system, path = file_system(self.location)
+            system.invalidate_cache(path)
+            return {key: value for key, value in system.info(path).items() if key.lower() in _VERSION_KEYS}
+        except FileNotFoundError:
+            return None
 
     @contextmanager
     def errors(self, *kinds: type[Exception]) -> Iterator[None]:
-        """Turn the errors of reading into one that names the file."""
+        """Turn the errors of reading into one that names the file, and holds none of its URL's secrets."""
+        if self.secrets:
+            kinds = (Exception,)  # each store has errors of its own, and any may quote the URL
         try:
             yield
-        except MemoryError:
+        except (AuditError, MemoryError):
             raise
         except (OSError, EOFError, zlib.error, pa.ArrowException, *kinds) as error:
             if isinstance(error, OSError) and error.errno:
                 advice = f"{os.strerror(error.errno)}. Check the path and its permissions"
             else:
-                reason = without_password(str(error).strip().partition("\n")[0]).rstrip(".")
-                advice = f"{reason}. Check that it is a whole {self.format} file, as its name says"
-            raise AuditError(f"Cannot read {self.name}: {advice}.") from None
+                said = self.secrets.masked(str(error).strip()).partition("\n")[0].rstrip(".")
+                check = "the URL, and " * is_url(self.location) + f"that it is a whole {self.format} file"
+                advice = f"{with_urls_masked(said)}. Check {check}, as its name says"
+            raise_unchained(f"Cannot read {self.name}: {advice}.")
 
     @contextmanager
     def stored(self) -> Iterator[Any]:
+        self.refuse_if_changed()
         with self.errors():
             if is_url(self.location):
-                system, path = _file_system(self.location)
+                system, path = file_system(self.location)
                 stream = system.open(path, "rb")
             else:
                 stream = Path(self.location).open("rb")  # noqa: SIM115
@@ -91,7 +124,7 @@ class File:
                 stack.enter_context(self.errors(zipfile.BadZipFile, RuntimeError))
                 archive = zipfile.ZipFile(stream)
                 members = [
-                    name for name in archive.namelist() if not name.endswith("/") and not _hidden(name)
+                    name for name in archive.namelist() if not name.endswith("/") and not is_hidden(name)
                 ]
                 if len(members) != 1:
                     raise AuditError(
@@ -113,95 +146,21 @@ def is_url(path: str) -> bool:
     return bool(re.match(r"[\w+:]{2,}://", path))
 
 
-def _file_system(url: str) -> tuple[Any, str]:
+def file_system(url: str) -> tuple[Any, str]:
     try:
         from fsspec.core import url_to_fs
     except ImportError:
         raise missing_extra("Reading from a URL", "dask") from None
-    try:
-        return url_to_fs(url)  # type: ignore[no-any-return]
-    except (ImportError, ValueError) as error:
-        raise AuditError(without_password(f"Cannot read {url} ({error}).")) from None
+    return url_to_fs(url)  # type: ignore[no-any-return]
 
 
-def _hidden(relative: str) -> bool:
+def is_hidden(relative: str) -> bool:
     return any(step.startswith((".", "_", "~$")) and "=" not in step for step in relative.split("/"))
 
 
-def _natural(name: str) -> list[tuple[str, int]]:
-    return [(text.casefold(), int(digits or -1)) for text, digits in re.findall(r"(\D*)(\d*)", name)]
-
-
-def _listing(path: str, folder: Path) -> tuple[str, dict[str, str]]:
-    """Whether `path` is a file, folder or glob, and the location of each file by its name."""
-    if is_url(path):
-        system, bare = _file_system(path)
-        if system.isfile(bare):
-            return "file", {path: path}
-        kind, found = ("folder", system.find(bare)) if system.isdir(bare) else ("glob", system.glob(bare))
-        # The URL's own start is kept, since it may name a host or a user that the listing leaves out.
-        start = path.rstrip("/").removesuffix(bare.rstrip("/"))
-        root = bare.rstrip("/") + "/" if kind == "folder" else ""
-        return kind, {
-            name.removeprefix(root): start + name for name in found if kind == "folder" or system.isfile(name)
-        }
-    path = os.path.expanduser(path)  # noqa: PTH111
-    target = (folder / path).absolute()
-    if target.is_dir():
-        return "folder", {f.relative_to(target).as_posix(): str(f) for f in _in_folder(target)}
-    if target.is_file():
-        return "file", {path: str(target)}
-    names = glob.glob(path, root_dir=folder, recursive=True)  # noqa: PTH207
-    return "glob", {Path(n).as_posix(): str((folder / n).absolute()) for n in names if (folder / n).is_file()}
-
-
-def _in_folder(folder: Path) -> Iterator[Path]:
-    for entry in folder.iterdir():
-        if not entry.is_dir():
-            yield entry
-        elif "=" in entry.name:
-            yield from _in_folder(entry)
-
-
-def _partition(name: str) -> dict[str, str]:
-    pairs = (step.split("=", 1) for step in name.split("/")[:-1] if "=" in step)
-    return {unquote(key): unquote(value).replace("__HIVE_DEFAULT_PARTITION__", "") for key, value in pairs}
-
-
-def _tables(files: Sequence[File], shown: str) -> list[File]:
-    files = [file for file in files if all("=" in step for step in file.name.split("/")[:-1])]
-    tables = [f for f in files if f.suffix in FORMATS] or [f for f in files if f.suffix in LOOSE_FORMATS]
-    if len(formats := sorted({file.format for file in tables})) > 1:
-        raise AuditError(
-            f"The folder {shown} holds {listed(formats)} files. Choose among them with a glob, such as "
-            f"{shown.rstrip('/')}/*{tables[0].suffix}."
-        )
-    return tables
-
-
-def find_files(path: str, folder: Path) -> list[File]:
-    """The files that `path` names, in natural order: part2 comes before part10."""
-    shown = without_password(path)
-    with File(path, shown).errors(ValueError):
-        kind, found = _listing(path, folder)
-    if kind == "file":
-        return [File(location, shown) for location in found.values()]
-    names = sorted(
-        (name for name in found if not _hidden(name.rpartition("/")[2])), key=lambda n: (_natural(n), n)
-    )
-    files = [File(found[name], name, _partition(name)) for name in names]
-    if kind == "folder":
-        files = _tables(files, shown)
-    if files:
-        return files
-    if kind == "folder":
-        raise AuditError(f"The folder {shown} holds no data files. For those in its subfolders, use a glob.")
-    if is_url(path):
-        raise AuditError(f"There is no file at {shown}. Check the path.")
-    target = (folder / path).absolute()
-    nearby = sorted(Path(name).name for name in glob.glob(glob.escape(str(target.parent)) + "/*"))  # noqa: PTH207
-    hint = suggestion(target.name, nearby) if nearby else "Paths start at the config's folder."
-    raise AuditError(f"There is no file {shown} (looked for {target}). {hint}")
+def refuse_changed(files: Sequence[File]) -> None:
+    for file in files:
+        file.refuse_if_changed()
 
 
 def files_sha256(files: Sequence[File]) -> str:

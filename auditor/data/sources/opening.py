@@ -10,8 +10,8 @@ from pathlib import Path
 from auditor.config.schema import DataSpec
 from auditor.data.engines import Engine
 from auditor.data.headers import folded
-from auditor.data.secrets import without_password
-from auditor.data.sources.files import File, files_sha256, find_files
+from auditor.data.sources.files import File, files_sha256, refuse_changed
+from auditor.data.sources.finding import find_files, target_of
 from auditor.data.sources.source import Piece, Plan, Source
 from auditor.data.table import Request
 from auditor.errors import AuditError
@@ -58,7 +58,14 @@ def open_table(spec: DataSpec, request: Request, engine: Engine, folder: Path) -
         with open_query(spec, request, folder) as query:
             yield Opened(query.name, [query], [{}], query.sha256)
     elif spec.path is not None:
-        yield _open_files(spec.path, spec, request, engine, folder)
+        target = target_of(spec.path)
+        (files,) = engine.run([partial(find_files, target, folder.absolute())])
+        try:
+            yield _open_files(target.name, files, spec, request, engine)
+        except Exception:
+            _refuse_changes(files, engine)  # a half-written file explains any other error
+            raise
+        _refuse_changes(files, engine)
     else:
         from auditor.data.sources.frames import open_frame
 
@@ -80,10 +87,19 @@ def _open_file(file: File, spec: DataSpec, request: Request) -> tuple[Source, di
     ), constants
 
 
-def _open_files(path: str, spec: DataSpec, request: Request, engine: Engine, folder: Path) -> Opened:
-    (files,) = engine.run([partial(find_files, path, folder.absolute())])
+def _refuse_changes(files: Sequence[File], engine: Engine) -> None:
+    engine.run([partial(refuse_changed, files)])
+
+
+def _open_files(path: str, files: Sequence[File], spec: DataSpec, request: Request, engine: Engine) -> Opened:
     by_workers = engine.remote and all(file.format in SHARED_FORMATS for file in files)
-    sha256 = engine.start(partial(files_sha256, files))
+    hashed = engine.start(partial(files_sha256, files))
+
+    def sha256() -> str:
+        """The hash comes from a reading of its own, so it is that of the rows only if no file changed."""
+        digest = hashed()
+        _refuse_changes(files, engine)
+        return digest
 
     def opened(some: Sequence[File], wanted: Request) -> list[tuple[Source, dict[str, str]]]:
         jobs = [partial(_open_file, file, spec, wanted) for file in some]
@@ -100,7 +116,7 @@ def _open_files(path: str, spec: DataSpec, request: Request, engine: Engine, fol
                 f"{source.name} has a column '{extra[0]}' that {first.name} lacks. "
                 "Name the formula's columns in place of the `.`, or give the files the same columns."
             )
-    name = first.name if len(files) == 1 else f"{without_password(path)} ({counted(len(files), 'file')})"
+    name = first.name if len(files) == 1 else f"{path} ({counted(len(files), 'file')})"
     return Opened(
         name, [source for source, _ in found], [constants for _, constants in found], sha256, by_workers
     )

@@ -15,7 +15,6 @@ from auditor.data.sources.columnar import categorical_in, named_range, with_rang
 from auditor.data.sources.files import File, is_url
 from auditor.data.sources.source import Clues, Piece, Plan, Raw, Source, ready
 from auditor.data.table import Request
-from auditor.errors import AuditError
 
 
 @contextmanager
@@ -32,15 +31,12 @@ class ParquetTable(Source):
     file: File
     schema: pa.Schema
     group_sizes: Sequence[int]
-    version: int
 
     def _batches(self, groups: Sequence[int]) -> Iterator[Raw]:
         stored = {name: self.schema[place] for name, place in self.places.items() if place < len(self.schema)}
         labels = [field.name for field in stored.values() if field.type in (pa.string(), pa.large_string())]
         row = sum(self.group_sizes[: groups[0]]) if groups else 0
         with _opened(self.file, labels) as parquet:
-            if self.file.version() != self.version:
-                raise AuditError(f"{self.name} changed while it was being read. Run the audit again.")
             names = list({field.name for field in stored.values()})
             for batch in parquet.iter_batches(limits.part_rows(len(self.places)), groups, names):
                 columns = {name: batch.column(field.name) for name, field in stored.items()}
@@ -77,6 +73,4 @@ def open_file(file: File, spec: DataSpec, request: Request) -> ParquetTable:
     places = match([*schema.names, *named_range(schema)], request, file.name)
     clues = Clues(categorical=categorical_in(schema, places))
     size = 0 if is_url(file.location) else 8 * (len(places) + 1) * sum(sizes)
-    return ParquetTable(
-        file.name, places, file, schema, sizes, file.version(), clues=clues, rereadable_bytes=size
-    )
+    return ParquetTable(file.name, places, file, schema, sizes, clues=clues, rereadable_bytes=size)

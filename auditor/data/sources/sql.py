@@ -1,23 +1,23 @@
 """The rows of a query, streamed through SQLAlchemy in a transaction that is never committed."""
 
 import hashlib
-import os
 import re
+import warnings
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
-from urllib.parse import quote, unquote
 
 from auditor.config.schema import DataSpec
 from auditor.data import limits
 from auditor.data.headers import match
-from auditor.data.secrets import MASK, passwords_in, without_password
+from auditor.data.secrets import Secrets, expanded, expanded_url, raise_unchained
 from auditor.data.sources.source import Clues, Piece, Plan, Raw, Source, missing_extra, ready
 from auditor.data.table import Request
 from auditor.data.types.drafts import arrow_of
+from auditor.data.urls import shown_url
 from auditor.errors import AuditError
 from auditor.results import Assumption
 
@@ -29,30 +29,17 @@ CONNECT_SECONDS = 15
 DRIVERS = {"psycopg": "'psycopg[binary]'", "psycopg2": "psycopg2-binary", "MySQLdb": "mysqlclient"}
 
 
-def expanded(text: str, is_url: bool = False) -> str:
-    def value(reference: re.Match[str]) -> str:
-        if reference[1] not in os.environ:
-            raise AuditError(
-                f"The environment variable {reference[1]}, which `data` uses, is not set. Set it."
-            )
-        found = os.environ[reference[1]]
-        is_login = is_url and "://" in text[: reference.start()] and "@" in text[reference.end() :]
-        is_pair = is_login and text[: reference.start()].endswith("://") and text[reference.end()] == "@"
-        return quote(found, safe="%:" if is_pair else "%") if is_login else found
-
-    return re.sub(r"\$\{(\w+)\}", value, text)
-
-
 @dataclass
 class Database:
-    spec_url: str
+    shown: str
     url: str = field(repr=False)
     query: str = field(repr=False)
+    secrets: Secrets
     folder: Path
     stack: ExitStack
 
     def guarded(self, doing: str, action: Callable[[], T]) -> T:
-        """The action's result. A driver's error may quote the password, so it is never chained to ours."""
+        """The action's result. A driver's error may quote a secret, so it is never chained to ours."""
         try:
             return action()
         except (AuditError, MemoryError):
@@ -61,12 +48,9 @@ class Database:
             package = DRIVERS.get(error.name or "", error.name)
             reason = f"its driver is missing. Install it with: pip install {package}"
         except Exception as error:
-            said = " ".join(str(getattr(error, "orig", None) or error).split()).rstrip(".")
-            reason = f"{said}. Check `url` and `query`."
-        secrets = {form(word) for word in passwords_in(self.url) for form in (str, unquote)}
-        for secret in sorted(filter(None, secrets), key=len, reverse=True):
-            reason = reason.replace(secret, MASK)
-        raise AuditError(without_password(f"Cannot {doing} the database {self.spec_url}: {reason}"))
+            said = self.secrets.masked(str(getattr(error, "orig", None) or error))
+            reason = f"{' '.join(said.split()).rstrip('.')}. Check `url` and `query`."
+        raise AuditError(f"Cannot {doing} the database {self.shown}: {reason}")
 
     def connect(self) -> Any:
         import sqlalchemy
@@ -79,21 +63,25 @@ class Database:
             url = None  # the error would quote part of the URL
         if url is None:
             raise AuditError(
-                "The database `url` is malformed. Write it as dialect://user:password@host:port/name."
+                "The database `url` is malformed. Write it as dialect://user:${PASSWORD}@host:5432/name."
             )
         options: dict[str, Any] = {"stream_results": True, "no_parameters": True}
         if url.get_backend_name() in ("sqlite", "duckdb") and url.database not in (None, "", ":memory:"):
             path = (self.folder / Path(str(url.database).removeprefix("file:")).expanduser()).absolute()
             if not path.is_file():
-                raise AuditError(f"There is no database at {path}. Check `url`.")
+                where = self.shown if self.secrets else path
+                raise AuditError(f"There is no database at {where}. Check `url`.")
             url = url.set(database=str(path))
             if url.get_backend_name() == "sqlite":
                 url = url.set(database=path.as_uri()).update_query_dict({"mode": "ro", "uri": "true"})
+            else:
+                url = url.update_query_dict({"access_mode": "read_only"})
         elif url.get_backend_name() == "postgresql":
             options["postgresql_readonly"] = True
             if url.get_driver_name().startswith("psycopg") and "connect_timeout" not in url.query:
                 url = url.update_query_dict({"connect_timeout": str(CONNECT_SECONDS)})
-        connection = sqlalchemy.create_engine(url, poolclass=sqlalchemy.NullPool).connect()
+        with warnings.catch_warnings(action="ignore"):  # they quote the parameters that a driver ignores
+            connection = sqlalchemy.create_engine(url, poolclass=sqlalchemy.NullPool).connect()
         self.stack.callback(_close, connection)
         return connection.execution_options(**options)
 
@@ -143,9 +131,12 @@ def open_query(spec: DataSpec, request: Request, folder: Path) -> Iterator[Query
     except ImportError:
         raise missing_extra("Reading from a database", "sql") from None
     assert spec.url is not None and spec.query is not None
-    name = f"a query on {without_password(spec.url)}"
+    shown = shown_url(spec.url)
+    name = f"a query on {shown}"
+    in_query = Secrets.of(spec.query, spec.query)
+    secrets = Secrets.of(spec.url, f"{shown} {spec.query}") | in_query
     with ExitStack() as stack:
-        database = Database(spec.url, expanded(spec.url, is_url=True), expanded(spec.query), folder, stack)
+        database = Database(shown, expanded_url(spec.url), expanded(spec.query), secrets, folder, stack)
         connection = database.guarded("connect to", database.connect)
         result = database.execute(connection)
         unordered = request.order is None and not re.search(r"\border\s+by\b", database.query, re.IGNORECASE)
@@ -155,11 +146,8 @@ def open_query(spec: DataSpec, request: Request, folder: Path) -> Iterator[Query
                 changes_rows=True,
             ),
         ) * unordered
-        yield Query(
-            name,
-            match(list(result.keys()), request, name),
-            database,
-            connection,
-            result,
-            clues=Clues(notes=notes),
-        )
+        try:
+            places = match(list(result.keys()), request, name)
+        except AuditError as error:  # it lists the columns, and one with no name is called by its SQL
+            raise_unchained(in_query.masked(str(error)))
+        yield Query(name, places, database, connection, result, clues=Clues(notes=notes))

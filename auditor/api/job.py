@@ -15,6 +15,7 @@ from auditor.errors import AuditError
 from auditor.output.destination import Destination, PdfMissing, Saved
 from auditor.output.failure import describe_failure, write_failure
 from auditor.output.inputs import located
+from auditor.output.naming import config_name
 
 
 @dataclass(frozen=True)
@@ -77,7 +78,7 @@ class Job:
     def record_failure(self, out: Path, error: BaseException) -> str:
         message = describe_failure(error)
         with suppress(AuditError):
-            write_failure(out, self.path.stem, message, self.formats)
+            write_failure(out, config_name(self.path), message, self.formats)
         return message
 
 

@@ -1,12 +1,13 @@
 """The `audit` command. Each subcommand imports what it needs when it runs, so that help is quick."""
 
+import io
 from pathlib import Path
 from typing import NoReturn
 
 import click
 
 from auditor.cli import process
-from auditor.cli.console import COULD_NOT_RUN, PASSED, complain, described, say
+from auditor.cli.console import COULD_NOT_RUN, PASSED, complain, described, note, say
 
 _PATH = click.Path(path_type=Path, readable=False)
 
@@ -40,7 +41,9 @@ def audit() -> None:
     type=click.Choice(["fail", "warn", "never"], case_sensitive=False),
     help="The status that fails the gate. [default: fail]",
 )
-@click.option("-q", "--quiet", is_flag=True, help="Print nothing for a model that passes the gate.")
+@click.option(
+    "-q", "--quiet", is_flag=True, help="Print nothing for a model that passes the gate and meets `require`."
+)
 def run(
     configs: tuple[Path, ...],
     out: Path | None,
@@ -120,9 +123,12 @@ def main() -> NoReturn:
     try:
         code = audit.main(prog_name="audit", standalone_mode=False) or PASSED
     except click.ClickException as error:
-        error.show()
+        error.show(usage := io.StringIO())
+        note(usage.getvalue())
         code = COULD_NOT_RUN
-    except (Exception, KeyboardInterrupt) as error:
+    except BaseException as error:
+        if isinstance(error, SystemExit) and not error.code:
+            raise  # how click ends a shell's completion
         complain(described(KeyboardInterrupt() if isinstance(error, click.Abort) else error))
         code = COULD_NOT_RUN
     process.finish(code)

@@ -69,7 +69,9 @@ def validate_all(paths: Sequence[Path], overrides: Overrides) -> int:
                 raise job.config
             baseline_of(job.config)
             say("\n".join(map(printable, [f"{job.path} is valid.", *validate(job.config)])))
-        except Exception as error:
+        except KeyboardInterrupt:
+            raise
+        except BaseException as error:
             complain(described(error), str(job.path))
             code = COULD_NOT_RUN
     return code

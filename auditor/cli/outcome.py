@@ -37,7 +37,7 @@ class Outcome:
         if self.audit is None:
             complain(self.message, str(self.config) if among_others else "")
             return
-        if not (quiet and self.audit.gate.passed):
+        if not quiet or self.audit.gate.reasons:
             if among_others:
                 say(printable(str(self.config)))
             say(render_summary(self.audit, wants_colour()))
@@ -55,7 +55,9 @@ class Outcome:
 def attempt(job: Job, folder: Path) -> Outcome:
     try:
         result, saved = job.run(folder)
-    except Exception as error:
+    except KeyboardInterrupt:
+        raise
+    except BaseException as error:  # such as a panic in a library's Rust code
         return Outcome(job.path, folder, message=described(error))
     report = next((folder / name for name in _REPORTS if folder / name in saved.files), folder)
     return Outcome(job.path, report, result, saved.pdf_problem or "")

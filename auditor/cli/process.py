@@ -8,8 +8,11 @@ import sys
 from importlib.util import LazyLoader, find_spec, module_from_spec
 from typing import NoReturn
 
+from auditor.cli.console import flush_streams, open_closed_streams
+
 
 def tune() -> None:
+    open_closed_streams()
     # Imports make many objects and little garbage; the default threshold walks them again and again.
     gc.set_threshold(50_000, 20, 100)
     # OpenBLAS's idle threads otherwise spin, on a core that has other work.
@@ -34,6 +37,7 @@ def defer_unused_imports() -> None:
 
 
 def finish(code: int) -> NoReturn:
+    flush_streams()
     gc.freeze()  # spares the collector a last walk over every loaded library
     sys.exit(code)
 

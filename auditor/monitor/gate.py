@@ -41,9 +41,11 @@ def _gate(checks: Mapping[str, Check], config: Config) -> Gate:
         for name, check in checks.items()
         if check.status in _FAILING[config.fail_on] and not check.waived
     }
-    for name in config.require if config.fail_on != "never" else ():
+    for name in config.require:
         if name not in checks:
             reasons[name] = f"{name} is required but did not run."
         elif checks[name].status == "skipped":
             reasons[name] = f"{name} is required but was skipped. {checks[name].summary}"
-    return Gate(not reasons, config.fail_on, tuple(reasons.values()), tuple(reasons))
+    # Under `never` nothing fails, but what `require` lacks is still told.
+    failing = () if config.fail_on == "never" else tuple(reasons)
+    return Gate(not failing, config.fail_on, tuple(reasons.values()), failing)

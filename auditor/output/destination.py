@@ -11,6 +11,7 @@ from auditor.monitor.snapshot import Snapshot
 from auditor.output.folder import Folder
 from auditor.output.formats import FILE_NAMES, FLAGGED_ROWS, HISTORY, MODEL, PREDICTIONS, rendered
 from auditor.output.inputs import input_files, refuse_feedback
+from auditor.output.naming import config_name
 from auditor.output.remedy_files import remedy_files
 from auditor.results import Audit, Section
 
@@ -30,6 +31,7 @@ class Destination:
     def __init__(self, path: Path, config: Config, config_file: Path | None = None) -> None:
         refuse_feedback(path, config)
         self._config = config
+        self._name = config_name(config_file) if config_file else None
         self._formats = config.report.formats
         self._folder = Folder(path, [*input_files(config), *filter(None, [config_file])])
 
@@ -48,7 +50,7 @@ class Destination:
             history = History(folder.path / HISTORY)
             now = snapshot_of(audit)
             audit = replace(audit, changes=changes(now, baseline, history.recent))
-            files, pdf_problem = rendered(audit, self._config, self._formats)
+            files, pdf_problem = rendered(audit, self._config, self._formats, self._name)
             if self._holds_the_frozen_model():
                 del files[MODEL]
             files = remedy_files(audit.remedies, self._config, folder.path, folder.is_users) | files

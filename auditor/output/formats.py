@@ -24,7 +24,9 @@ INDEX = "index.html"
 _FIGURES = ("fit", "ci_low", "ci_high", "pi_low", "pi_high")
 
 
-def rendered(audit: Audit, config: Config, formats: Collection[str]) -> tuple[dict[str, bytes], str | None]:
+def rendered(
+    audit: Audit, config: Config, formats: Collection[str], name: str | None
+) -> tuple[dict[str, bytes], str | None]:
     """The files by name, and why there is no PDF among them if one was wanted."""
     texts = {
         MODEL: _json(plain(audit.stored_model), indent=None if len(audit.model.coefficients) > 50 else 1),
@@ -39,7 +41,7 @@ def rendered(audit: Audit, config: Config, formats: Collection[str]) -> tuple[di
     if "junit" in formats:
         from auditor.report.junit import render_junit
 
-        texts[FILE_NAMES["junit"]] = render_junit(audit)
+        texts[FILE_NAMES["junit"]] = render_junit(audit, name)
     if "markdown" in formats:
         from auditor.report.markdown import render_markdown
 
@@ -57,16 +59,16 @@ def rendered(audit: Audit, config: Config, formats: Collection[str]) -> tuple[di
     return files, None
 
 
-def rendered_error(title: str, message: str, formats: Collection[str]) -> dict[str, bytes]:
+def rendered_error(name: str, message: str, formats: Collection[str]) -> dict[str, bytes]:
     texts = {}
     if "junit" in formats:
         from auditor.report.junit import render_junit_error
 
-        texts[FILE_NAMES["junit"]] = render_junit_error(title, message)
+        texts[FILE_NAMES["junit"]] = render_junit_error(name, message)
     if "markdown" in formats:
         from auditor.report.markdown import render_markdown_error
 
-        texts[FILE_NAMES["markdown"]] = render_markdown_error(title, message)
+        texts[FILE_NAMES["markdown"]] = render_markdown_error(name, message)
     return _encoded(texts)
 
 

@@ -7,29 +7,31 @@ from auditor.report.text import one_line, printable
 from auditor.results import Audit, Check
 
 
-def render_junit(audit: Audit) -> str:
+def render_junit(audit: Audit, name: str | None = None) -> str:
+    """CI merges suites of one `name`. A model with no config file is named by its title and formula."""
     outline = Outline(audit)
-    suite = Element("testsuite", name=one_line(audit.provenance.title))
+    suite = Element("testsuite", name=one_line(name or f"{audit.provenance.title}: {audit.model.formula}"))
+    demanded = (*audit.gate.failing, *outline.unmet)
     for check in audit.checks.values():
         case = _case(suite, check.name)
+        required = check.status == "skipped" and check.name in demanded
+        message = "This check is required, but was skipped. " * required + check.summary
         if check.name in audit.gate.failing:
-            required = "This check is required, but was skipped. " * (check.status == "skipped")
-            failure = _outcome(case, "failure", required + check.summary, _account(outline, check))
-            failure.set("type", check.status)
+            _outcome(case, "failure", message, _account(outline, check)).set("type", check.status)
         elif check.status == "skipped":
-            _outcome(case, "skipped", check.summary, check.summary)
+            _outcome(case, "skipped", message, message)
         else:
             # JUnit has no warning state, so a finding below the gate passes and says what it found.
             SubElement(case, "system-out").text = printable(_account(outline, check))
-    for name in audit.gate.failing:
-        if name not in audit.checks:
+    for absent in demanded:
+        if absent not in audit.checks:
             message = "This check is required, but did not run."
-            _outcome(_case(suite, name), "failure", message, message)
+            _outcome(_case(suite, absent), "skipped" if audit.gate.passed else "failure", message, message)
     return _document(suite)
 
 
-def render_junit_error(title: str, message: str) -> str:
-    suite = Element("testsuite", name=one_line(title))
+def render_junit_error(name: str, message: str) -> str:
+    suite = Element("testsuite", name=one_line(name))
     _outcome(_case(suite, "audit"), "error", message, message)
     return _document(suite)
 

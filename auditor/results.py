@@ -75,7 +75,7 @@ class ModelSummary:
     terms: tuple[TermTest, ...]
     weights: str | None = None
     rho: float | None = None  # of the AR(1) estimator
-    frozen: bool = False  # scored as it was given, not fitted to this data
+    frozen: bool = False  # scored as it was given, not refitted
 
 
 @dataclass(frozen=True)

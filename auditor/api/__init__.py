@@ -13,19 +13,21 @@ from auditor.errors import AuditError
 __all__ = ["Result", "audit", "run"]
 
 
-def audit(*, model: Any = None, response: Any = None, **config: Any) -> Result:
+def audit(*, model: Any = None, response: Any = None, new_rows: bool | None = None, **config: Any) -> Result:
     """Audit a model and write nothing.
 
     Takes any config key. `data`, `predict` and a holdout's `data` may be tables in memory, and paths start
     at the working directory. `model` is a statsmodels OLS or WLS result, or a scikit-learn linear model
-    with `data` and `response`.
+    with `data` and `response`. `new_rows` says whether those rows were all kept out of its training.
     """
     if model is not None:
         from auditor.api.fitted import audit_fitted
 
-        return audit_fitted(model, response, config)
+        return audit_fitted(model, response, new_rows, config)
     if response is not None:
         raise AuditError("'response' goes with a scikit-learn 'model'. Otherwise name it in the formula.")
+    if new_rows is not None:
+        raise AuditError("'new_rows' goes with a scikit-learn 'model'. Otherwise use 'holdout' or 'frozen'.")
     return audited(config_of(config))
 
 

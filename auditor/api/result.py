@@ -8,7 +8,7 @@ from pathlib import Path
 
 from auditor.config import Config
 from auditor.config.document import Document
-from auditor.config.reader import build_config
+from auditor.config.reader import build_config, keys_of
 from auditor.monitor.compare import changes
 from auditor.monitor.snapshot import Snapshot, read_snapshot
 from auditor.output.destination import Destination, Saved, snapshot_of
@@ -28,7 +28,7 @@ class Result(Audit):
         config = self.config
         if formats is not None:
             report = config.report.model_dump(exclude_unset=True) | {"formats": formats}
-            keys = {key: getattr(config, key) for key in config.model_fields_set - {"folder"}}
+            keys = {key: getattr(config, key) for key in keys_of(Config) if key in config.model_fields_set}
             config = build_config(Document(keys | {"report": report}), config.folder)
         saved = Destination(Path(folder).expanduser(), config).write(self, self.baseline)
         warn_of_missing_pdf(saved)

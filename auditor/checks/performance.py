@@ -147,7 +147,8 @@ def _telling(faults: list[Fault], accuracy: Accuracy) -> list[Fault]:
 
 def judge(accuracy: Accuracy, limit: Limits) -> Check:
     faults = list(_faults(accuracy, limit))
-    rows = counted(accuracy.n, "held-out row" if accuracy.config.holdout else "new row")
+    kind = "held-out " if accuracy.config.holdout else "" if accuracy.config.row_origin == "mixed" else "new "
+    rows = counted(accuracy.n, f"{kind}row")
     versus = "the reference" if accuracy.model.stored else "that of a refit"
     error = f"its error is {number(accuracy.scores.moments.rmse)}, {number(accuracy.ratio)} times {versus}"
     if not (compared := accuracy.has_reference):

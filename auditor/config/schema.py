@@ -28,6 +28,8 @@ CovarianceType = Literal["classical", "HC0", "HC1", "HC2", "HC3", "cluster", "HA
 Estimator = Literal["ols", "huber", "ar1"]
 Challenger = Literal["knn", "ridge", "lasso", "pcr", "pls"]
 Sign = Literal["positive", "negative"]
+# What the rows are to a given model. "mixed" rows are not just its training rows, but may include them.
+RowOrigin = Literal["training", "unknown", "mixed", "likely new", "new"]
 
 Formats = Annotated[tuple[Annotated[Format, any_case(*get_args(Format), md="markdown")], ...], WORDS]
 
@@ -182,6 +184,8 @@ class Config(Strict):
     report: ReportOptions = Field(default_factory=ReportOptions)
     # Where relative paths start. Set by the reader, never by the user.
     folder: SkipJsonSchema[Path] = Field(default=Path(), exclude=True)
+    # Set for a model that another library fitted, never by the user.
+    row_origin: SkipJsonSchema[RowOrigin] = Field(default="new", exclude=True)
 
     @model_validator(mode="after")
     def _keys_agree(self) -> Self:

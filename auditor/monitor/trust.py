@@ -1,6 +1,7 @@
 """What the model can be relied on for, and the sentence that says so."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 
 from auditor.config import Config
 from auditor.results import SEVERITY, Check, Trust, Use
@@ -37,7 +38,29 @@ _RESERVATIONS: dict[Use, tuple[str, str]] = {
 
 
 def trust(checks: Mapping[str, Check], config: Config) -> tuple[Trust, ...]:
-    return tuple(_answer(use, checks, needed) for use, needed in _evidence_needed(config).items())
+    answers = (_answer(use, checks, needed) for use, needed in _evidence_needed(config).items())
+    return tuple(_for_a_model_from_elsewhere(answer, checks, config) for answer in answers)
+
+
+def _for_a_model_from_elsewhere(found: Trust, checks: Mapping[str, Check], config: Config) -> Trust:
+    """Its rows may only look new, and where they are not, the checks are those of a refit."""
+    if config.row_origin == "new" or found.answer == "no":
+        return found
+    if config.row_origin == "likely new":
+        if (found.use, found.answer) != ("prediction", "yes"):
+            return found
+        reason = "It predicts these rows well, but they only look new to it. Pass new_rows=True if they are."
+        return replace(found, answer="with care", reason=reason)
+    if found.use == "inference":
+        return Trust(
+            found.use, "unknown", "The audit has no standard errors for the model's own coefficients."
+        )
+    setup = checks["specification"]
+    if found.use == "coefficients" and setup.status == "note" and "departure" in setup.statistics["flaws"]:
+        faults = [name for name in found.checks if name in checks and checks[name].flagged]
+        reason = f"{found.reason} " * bool(faults) + "A coefficient is outside the interval of a refit."
+        return Trust(found.use, "with care", reason, tuple(dict.fromkeys([*found.checks, setup.name])))
+    return found
 
 
 def _evidence_needed(config: Config) -> dict[Use, list[str]]:

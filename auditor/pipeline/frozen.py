@@ -17,6 +17,7 @@ from auditor.deployed.intake import NewData, open_given
 from auditor.deployed.stored import GivenModel
 from auditor.design.functions import columns_of
 from auditor.design.sequence import numbers
+from auditor.pipeline.in_sample import judge_in_sample
 from auditor.pipeline.new_data import accuracy_on, judge_new_data
 from auditor.pipeline.record import data_summary, record
 from auditor.pipeline.refit import against_expectation, checks_of_the_fit
@@ -39,8 +40,11 @@ def audit_frozen(config: Config, engine: Engine) -> Audit:
     design = new.scored or new.described
     accuracy = accuracy_on(new)
     summary = _summary(new, accuracy, config)
-    checks = judge_new_data(new, accuracy) | checks_of_the_fit(new)
-    checks |= against_expectation(new, summary.coefficients)
+    if accuracy and config.row_origin not in ("new", "likely new"):
+        checks = judge_in_sample(new, accuracy, loaded, summary.coefficients)
+    else:
+        checks = judge_new_data(new, accuracy) | checks_of_the_fit(new)
+        checks |= against_expectation(new, summary.coefficients)
     sample = accuracy.scores.sample if accuracy else None
     sampled = len(sample.frame) if sample and not sample.complete else None
     return record(
@@ -56,7 +60,7 @@ def audit_frozen(config: Config, engine: Engine) -> Audit:
 
 
 def _summary(new: NewData, accuracy: Accuracy | None, config: Config) -> ModelSummary:
-    """The coefficients and their tests are those of training; the error and R² are those of the new rows."""
+    """The coefficients and their tests are those of training; the error and R² are those of these rows."""
     model, stored, design = new.model, new.model.stored, new.scored or new.described
     encoding, given = model.encoding, model.estimates.tolist()
     coefficients, terms = tuple(map(Coefficient, encoding.names, given)), list[TermTest]()

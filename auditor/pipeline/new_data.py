@@ -28,7 +28,7 @@ def titled(check: Check, config: Config) -> Check:
 def accuracy_on(new: NewData) -> Accuracy | None:
     if not new.scored:
         return None
-    with progress.stage("Scoring the new rows"):
+    with progress.stage("Scoring the rows"):
         return Accuracy(new.model, new.config, score(new.model, new.scored, new.config))
 
 

@@ -24,7 +24,7 @@ _ROW_HEADINGS = {
 def estimation(model: ModelSummary) -> str:
     """How the model was fitted, as a sentence."""
     if model.frozen:
-        return "Scored as it was given, not fitted to this data."
+        return "Scored as it was given, not refitted."
     method = _ESTIMATORS.get(model.estimator, model.estimator)
     method += f" (ρ = {number(model.rho, 2)})" if model.rho is not None else ""
     method += f", weighted by {model.weights}" if model.weights else ""

@@ -2,15 +2,22 @@
 
 import warnings
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from auditor.api.fitted.linear import LinearModel, unused
+from auditor.api.fitted.linear import LinearModel, quoted, unused
+from auditor.api.fitted.origin import EXACT, Traces
 from auditor.api.tables import as_pandas, is_file_or_query
 from auditor.arrays import Floats
 from auditor.errors import AuditError, suggestion
+
+# Every other subclass of scikit-learn's LinearModel minimises squared errors, with or without a penalty.
+_ROBUST_LOSS = {"HuberRegressor", "LinearSVR", "QuantileRegressor", "TheilSenRegressor"}
+# A column may hold weights, variances or standard deviations.
+_WEIGHT_FORMS = {"{}": 1, "1 / {}": -1, "1 / {}^2": -2}
 
 
 def sklearn_model(model: Any, response: Any, keys: Mapping[str, Any]) -> LinearModel:
@@ -27,13 +34,62 @@ def sklearn_model(model: Any, response: Any, keys: Mapping[str, Any]) -> LinearM
         names = names or _unnamed_features(table, roles, response, len(slopes))
         # scikit-learn reads every feature as a number, a flag or a numbered category too.
         table = table.astype({name: float for name in names if _is_coded(table.dtypes.get(name))})
-    return LinearModel(
+    traces = _traces(scalers, last)
+    linear = LinearModel(
         table=table,
         response=response,
         slopes=dict(zip(names, slopes.tolist(), strict=True)),
         intercept=intercept if intercept or getattr(last, "fit_intercept", True) else None,
         least_squares=type(last).__name__ == "LinearRegression",
+        keys={"estimator": "huber"} if _is_a(last, _ROBUST_LOSS) else {},
+        traces=traces,
     )
+    weights = None if "weights" in keys or is_file_or_query(table) else _sample_weights(linear, traces)
+    return replace(linear, keys={**linear.keys, "weights": weights}) if weights else linear
+
+
+def _is_a(model: Any, names: set[str]) -> bool:
+    return any(kind.__name__ in names for kind in type(model).__mro__)
+
+
+def _traces(scalers: list[Any], last: Any) -> Traces:
+    squared = _is_a(last, {"LinearModel"}) and not _is_a(last, _ROBUST_LOSS)
+    traces = Traces(
+        centred=squared and getattr(last, "fit_intercept", True),
+        orthogonal=type(last).__name__ == "LinearRegression" and not last.positive,
+    )
+    if not scalers:
+        return replace(traces, singular_values=getattr(last, "singular_", None))
+    return replace(traces, means=scalers[0].mean_, count=float(np.max(scalers[0].n_samples_seen_)))
+
+
+def _sample_weights(linear: LinearModel, traces: Traces) -> str | None:
+    """The model does not keep them, but they are the weights under which its residuals balance."""
+    numbers = linear.table.select_dtypes(["number", "bool"])
+    if not numbers.columns.is_unique or not {linear.response, *linear.slopes} <= set(numbers.columns):
+        return None
+    numbers = numbers.dropna(subset=[linear.response, *linear.slopes])
+    columns = {name: values.to_numpy(float, na_value=np.nan) for name, values in numbers.items()}
+    ones, features = np.ones(len(numbers)), [columns[name] for name in linear.slopes]
+    if not (against := [ones] * traces.centred + features * traces.orthogonal):
+        return None
+    with np.errstate(all="ignore"):
+        fitted = np.dot(list(linear.slopes.values()), features) + (linear.intercept or 0)
+        residuals = columns[linear.response] - fitted
+
+        def balance(weights: Floats) -> bool:
+            products = (weights * residuals * values for values in against)
+            return bool(np.all(weights >= 0) and np.any(weights * residuals)) and all(
+                terms.sum() ** 2 <= EXACT * (terms @ terms) < np.inf for terms in products
+            )
+
+        if balance(ones):
+            return None
+        for form, power in _WEIGHT_FORMS.items():
+            for name, values in columns.items():
+                if balance(values**power):
+                    return form.format(quoted(name))
+    return None
 
 
 def _coefficients(model: Any, scalers: list[Any], last: Any) -> tuple[Floats, float]:

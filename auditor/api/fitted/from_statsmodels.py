@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from auditor.api.fitted.covariance import CarriedCovariance
 from auditor.api.fitted.linear import LinearModel, quoted, unused
 from auditor.api.fitted.python_formula import translated
 from auditor.api.tables import as_pandas, is_file_or_query
@@ -48,12 +49,11 @@ def statsmodels_model(result: Any, keys: Mapping[str, Any]) -> LinearModel:
 
     if np.any(model.weights != 1):
         settings["weights"] = quoted(attached("weights", np.broadcast_to(model.weights, len(used))))
-    if "covariance" not in keys:
-        settings["covariance"], clusters = _covariance(result)
-        if clusters is not None:
-            settings["group"] = attached("cluster", clusters)
-            if keys.get("group", settings["group"]) != settings["group"]:
-                raise AuditError("'group' differs from the model's clusters. Remove it or set 'covariance'.")
+    covariance = None if "covariance" in keys else CarriedCovariance.of(result)
+    if covariance:
+        settings["covariance"] = covariance.setting
+        if covariance.groups is not None and "group" not in keys:
+            settings["group"] = attached("cluster", covariance.groups)
 
     formula = translated(model.data) if isinstance(own, pd.DataFrame) else None
     return LinearModel(
@@ -64,6 +64,7 @@ def statsmodels_model(result: Any, keys: Mapping[str, Any]) -> LinearModel:
         least_squares=hasattr(result, "cov_type"),
         keys=settings,
         as_written={"data": pd.DataFrame(frame), "formula": formula} if formula else None,
+        covariance=covariance,
     )
 
 
@@ -118,18 +119,3 @@ def _with_extra_columns(
                 "the same order. To score new rows, save the audit and pass its model.json as 'frozen'."
             )
     return extra | frame
-
-
-def _covariance(result: Any) -> tuple[Any, Any]:
-    """The config's `covariance`, and each row's cluster if it has clusters."""
-    kind, options = getattr(result, "cov_type", "nonrobust").lower(), getattr(result, "cov_kwds", {})
-    if kind in ("nonrobust", "hc0", "hc1", "hc2", "hc3"):
-        return kind, None
-    if kind == "hac" and getattr(options.get("weights_func"), "__name__", "") == "weights_bartlett":
-        return {"type": "HAC", "lags": options["maxlags"]}, None
-    if kind == "cluster" and np.squeeze(options["groups"]).ndim == 1:
-        return kind, np.squeeze(np.asarray(options["groups"]))
-    raise AuditError(
-        f"The model's kind of '{result.cov_type}' covariance has no equal here. Set 'covariance' to "
-        "classical, HC0 to HC3, cluster (one-way) or HAC (Bartlett)."
-    )

@@ -4,6 +4,8 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from auditor.api.fitted.covariance import CarriedCovariance
+from auditor.api.fitted.origin import Traces
 from auditor.design.syntax import column
 
 
@@ -14,8 +16,10 @@ class LinearModel:
     slopes: Mapping[str, float]
     intercept: float | None
     least_squares: bool  # so that fitting it again should give the same coefficients
-    keys: Mapping[str, Any] = field(default_factory=dict)  # its weights and covariance
+    keys: Mapping[str, Any] = field(default_factory=dict)  # its weights, covariance and estimator
     as_written: dict[str, Any] | None = None  # `data` and `formula`, where it was fitted from a formula
+    covariance: CarriedCovariance | None = None  # unless the user chose one
+    traces: Traces | None = None  # None where the table is the model's own
 
     @property
     def formula(self) -> str:

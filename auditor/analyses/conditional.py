@@ -10,7 +10,7 @@ from auditor.analyses.phrases import log_unit
 from auditor.analyses.profile import Axis, Profile
 from auditor.analyses.subject import MOST_NAMES, Subject
 from auditor.arrays import Floats
-from auditor.design.functions import BASES, inputs_of
+from auditor.design.functions import BASES, quantities_of
 from auditor.design.syntax import Node
 from auditor.plots import Layer, Line, Plot, Points
 from auditor.wording import listed
@@ -81,7 +81,7 @@ def _straight_in(subject: Subject, axis: Axis) -> list[Node]:
     own = [
         part
         for part in variable.parts
-        if not part.calls(*BASES) and part not in factors and set(inputs_of(part)) <= set(variable.inputs)
+        if not part.calls(*BASES) and part not in factors and set(quantities_of(part)) <= set(variable.inputs)
     ]
     return [*own[:1], *filter(None, [axis.measure.node])]
 

@@ -15,7 +15,6 @@ from auditor.design.functions import inputs_of
 from auditor.design.sequence import numbers
 from auditor.design.syntax import Node
 from auditor.fit.model import Fit
-from auditor.stats import qr
 
 Range = tuple[float, float]
 
@@ -44,24 +43,12 @@ def measured_inputs(encoding: Encoding) -> tuple[Node, ...]:
 
 def extent_of(fit: Fit) -> Extent:
     """One pass over all the fitted rows: a sample would miss the ends."""
-    encoding, matrices = fit.encoding, [fit.solution.projection[:-1, :-1], _basis_without_factors(fit)]
+    encoding, matrices = fit.encoding, [fit.solution.projection[:-1, :-1], fit.measured_basis]
     inputs = [node for node in measured_inputs(encoding) if encoding.scope.kind(node) != "text"]
-    ends: Floats = fit.design.scan(partial(_ends, inputs=inputs, matrices=matrices), np.maximum)
+    ends: Floats = fit.design.scan(partial(_ends, inputs=inputs, matrices=matrices), np.fmax)
     weights, *ranges, whole, measured = ((-low, high) for low, high in ends.tolist())
     labels = (node.label for node in inputs)
     return Extent(dict(zip(labels, ranges, strict=True)), whole[1], weights, (measured[1], matrices[1]))
-
-
-def _basis_without_factors(fit: Fit) -> Floats:
-    """Empty where it would say nothing new."""
-    encoding, solution = fit.encoding, fit.solution
-    measured = [fit.places(term) for term in encoding.terms if encoding.factors.keys().isdisjoint(term.parts)]
-    if not encoding.factors or not encoding.formula.intercept or sum(map(len, measured)) < 2:
-        return np.zeros((0, len(encoding.names)))
-    places = np.concatenate([[0], *measured])
-    matrix = np.zeros((len(places), len(encoding.names)))
-    matrix[:, solution.kept[places]] = np.linalg.inv(qr.triangle(solution.r[:, places].T)).T
-    return matrix
 
 
 def _leverage(matrix: Floats, centred: Floats) -> Floats:
@@ -73,4 +60,4 @@ def _ends(block: Block, inputs: list[Node], matrices: list[Floats]) -> Floats:
     series = [block.weighted(np.ones(len(block.frame))) ** 2]
     series += [numbers(block.frame, slot(node)) for node in inputs]
     series += [_leverage(matrix, block.data[:-1]) for matrix in matrices]
-    return np.array([(-values.min(), values.max()) for values in series])
+    return np.array([(-np.fmin.reduce(values), np.fmax.reduce(values)) for values in series])

@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from auditor.analyses.linear import LinearModel
-from auditor.arrays import Floats, Ints, Mask
+from auditor.arrays import Ints
 from auditor.config import Config
 from auditor.data.engines import Engine
 from auditor.data.frame import Column, Frame, Kind, Labels, is_missing, spelled
@@ -16,12 +16,10 @@ from auditor.data.parts import Held
 from auditor.data.table import Request
 from auditor.design.expressions import Scope, slot
 from auditor.design.functions import columns_of, inputs_of
-from auditor.design.rows import TAIL, Source
-from auditor.design.sequence import GROUP, numbers, reach_of, run_numbers, shifts_in, with_shifts
+from auditor.design.sequence import GROUP, clock_of, numbers, reach_of, shifts_in, with_shifts
+from auditor.design.source import Source
 from auditor.design.syntax import Node, parse
 from auditor.errors import AuditError
-
-_LONGEST_GAP = 1.5  # times the longest of the series' last steps
 
 
 @dataclass(frozen=True)
@@ -53,12 +51,12 @@ def read_new_rows(model: LinearModel, config: Config, engine: Engine, source: So
         optional=frozenset(names) - set(needed),
         numeric=frozenset(name for name in used if known.get(name) == "number"),
         text=frozenset(name for name in names if known.get(name) == "text"),
+        numbers=frozenset(name for name in names if known.get(name) == "number"),
         identifiers=frozenset(name for name in (config.group, config.id) if name in names and name),
         order=config.order if shifts else None,
     )
-    spec = config.predict.model_copy(update={"missing": config.predict.missing + config.data.missing})
     try:
-        loaded = load(spec, request, engine, config.folder)
+        loaded = load(config.to_read(config.predict), request, engine, config.folder)
         frame = Frame.concat(list(loaded.parts.map(_itself)))
         kinds = dict(loaded.kinds)
         for name in (name for name in used if name in kinds and name in known):
@@ -66,7 +64,9 @@ def read_new_rows(model: LinearModel, config: Config, engine: Engine, source: So
             kinds[name] = known[name]
         notes = [note.within("the rows to predict").text for note in loaded.assumptions]
         if shifts:
-            frame = _with_lags(frame, shifts, Scope({**kinds, **known}), config, source)
+            frame = _with_lags(
+                frame, shifts, replace(model.encoding.scope, kinds={**kinds, **known}), config, source
+            )
             notes.append(_how_lags_continue(config, source))
     except AuditError as error:
         raise AuditError(f"In `predict`: {error}") from error
@@ -95,14 +95,16 @@ def _as_kind(values: Column, name: str, found: Kind, wanted: Kind) -> Column:
 def _how_lags_continue(config: Config, source: Source | None) -> str:
     if not source:
         return "Lags are taken from the rows to predict alone."
+    if source.timing and source.timing.calendar:
+        return f"Lags continue from the end of the data, in steps of {config.order}."
     if config.order:
-        return f"Lags continue from the end of the data wherever {config.order} follows on without a gap."
+        return f"Lags continue from the end of the data, row by row: {config.order} has no regular step."
     return "Lags continue from the end of the data: with no `order`, the new rows are taken to come next."
 
 
 def _ends_of_series(frame: Frame, count: int, names: Sequence[str]) -> Frame:
-    runs = run_numbers(frame)
-    from_end = np.searchsorted(runs, runs, side="right") - np.arange(len(runs))
+    series = clock_of(frame).series
+    from_end = np.searchsorted(series, series, side="right") - np.arange(len(series))
     return Frame({name: frame.columns[name] for name in names}, frame.rows).copied(
         np.flatnonzero(from_end <= count)
     )
@@ -114,7 +116,7 @@ def _with_lags(new: Frame, shifts: list[Node], scope: Scope, config: Config, sou
     own = {name: new.columns.get(name, _blank(scope.kinds[name], len(new))) for name in names}
     pieces = [Frame(own, new.rows)]
     if source:
-        ends = partial(_ends_of_series, count=reach_of(shifts) + TAIL, names=names)
+        ends = partial(_ends_of_series, count=reach_of(shifts), names=names)
         pieces = [*source.parts.map(ends), *pieces]
     both = Frame.concat(pieces)
     is_new = np.arange(len(both)) >= len(both) - len(new)
@@ -125,26 +127,17 @@ def _with_lags(new: Frame, shifts: list[Node], scope: Scope, config: Config, sou
     times = numbers(both, order) if order else np.arange(len(both), dtype=float)
     at = np.lexsort([times, is_new, series])
     at = at[~np.isnan(series + times)[at]]
-    runs = _unbroken_runs(series[at], times[at], is_new[at], timed=bool(order))
-    shifted = with_shifts(Held([both[at].including({GROUP: runs})]), shifts, scope, order)
+    # New rows that go back over the data's own times are a series by themselves.
+    restarts = is_new[at] & ~np.roll(is_new[at], 1) & (np.diff(times[at], prepend=-np.inf) <= 0)
+    numbered = np.cumsum(restarts | (np.diff(series[at], prepend=np.nan) != 0)).astype(float)
+    ordered = both[at].including({GROUP: numbered})
+    if source and source.timing:
+        ordered = source.timing.extended_to(new).marked(ordered)
+    shifted = with_shifts(Held([ordered]), shifts, scope, order)
     found = next(shifted.map(_itself))
     places = np.full(len(both), -1)
     places[at] = np.arange(len(at))
     return new.including({slot(node): _taken(found.columns[slot(node)], places[is_new]) for node in shifts})
-
-
-def _unbroken_runs(series: Floats, times: Floats, is_new: Mask, timed: bool) -> Floats:
-    """Numbers the stretches along which a lag may be taken: one series, with no jump in time."""
-    breaks = np.diff(series, prepend=np.nan) != 0
-    if timed and len(series):
-        steps, numbered = np.diff(times, prepend=np.nan), np.cumsum(breaks)
-        old = ~is_new & ~breaks
-        longest = np.zeros(numbered[-1] + 1)
-        np.maximum.at(longest, numbered[old], steps[old])
-        longest[longest == 0] = longest.max() or np.inf
-        first_new = is_new & ~np.roll(is_new, 1)
-        breaks |= (is_new & (steps > _LONGEST_GAP * longest[numbered])) | (first_new & (steps <= 0))
-    return np.cumsum(breaks).astype(float)
 
 
 def _taken(values: Column, places: Ints) -> Column:

@@ -11,13 +11,13 @@ from auditor.analyses.phrases import agreeing, known
 from auditor.arrays import Floats, Mask
 from auditor.config import Config
 from auditor.data.engines import Engine
-from auditor.data.frame import Column, Frame, Kind, Labels, is_missing, spell, spelled
+from auditor.data.frame import Column, Frame, Kind, Labels, spell, spelled
 from auditor.design.design import BLOCK_CELLS
 from auditor.design.expressions import slot
-from auditor.design.functions import BASES, SHIFTS, columns_of, inputs_of
+from auditor.design.functions import BASES, SHIFTS, columns_of, requirements_of
 from auditor.design.response import undo
-from auditor.design.rows import Source
 from auditor.design.sequence import numbers
+from auditor.design.source import Source
 from auditor.design.syntax import Node, parse
 from auditor.results import Cell, Prediction, Section
 from auditor.wording import counted, number
@@ -119,11 +119,11 @@ def _first(remarks: Remarks) -> dict[int, str]:
 def _obstacles(model: LinearModel, frame: Frame, failed: Mask) -> Remarks:
     encoding = model.encoding
     scope, right = encoding.scope, (*encoding.formula.parts, *encoding.formula.offsets)
-    for node in inputs_of(*right):
+    for node, rows in scope.lacking(requirements_of(*right), frame):
         why = (
             "needs a value that neither the data nor this file gives" if node.calls(*SHIFTS) else "is missing"
         )
-        yield from _each(is_missing(frame.columns[slot(node)]), f"No prediction: {node.label} {why}.")
+        yield from _each(rows, f"No prediction: {node.label} {why}.")
     for node in right:
         if node in encoding.factors:
             unseen = np.flatnonzero(encoding.codes(node, frame) < 0)
@@ -151,7 +151,7 @@ def _extrapolations(
             yield from _each((values < ends[0]) | (values > ends[1]), remark)
     where = parse(config.where, "`where`") if config.where else None
     if where and new.has(where) and all(name in scope.kinds for name in columns_of(where)):
-        yield from _each(scope.numbers(where, new.frame) == 0, "Extrapolation: `where` leaves out such rows.")
+        yield from _each(scope.holds(where, new.frame) == 0, "Extrapolation: `where` leaves out such rows.")
     yield from _each(remote, "Extrapolation: this combination of values is further out than any in the data.")
 
 

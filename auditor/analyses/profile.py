@@ -10,8 +10,8 @@ import numpy as np
 from auditor.analyses.subject import Subject, Variable
 from auditor.arrays import Floats, Ints
 from auditor.data.frame import Column, Frame, spell
-from auditor.design.expressions import slot
-from auditor.design.functions import FACTORS, inputs_of
+from auditor.design.expressions import Scope, slot
+from auditor.design.functions import FACTORS, quantities_of
 from auditor.design.syntax import Node
 from auditor.diagnosis.predictors import Measure, underlying
 from auditor.wording import number
@@ -28,6 +28,7 @@ class Axis:
     levels: tuple[str, ...]
     free: bool  # it is one numeric input, which can be set to values that no row has
     dated: bool
+    scope: Scope
 
     @classmethod
     def of(cls, subject: Subject, variable: Variable) -> "Axis":
@@ -40,11 +41,11 @@ class Axis:
             measure = Measure.of(
                 encoding.label(part), part, encoding.codes(part, sample.frame) + 0.0, sample.typical
             )
-            return cls(variable, measure, encoding.factors[part].names, free=False, dated=False)
+            return cls(variable, measure, encoding.factors[part].names, free=False, dated=False, scope=scope)
         free = len(variable.inputs) == 1 and scope.kind(variable.inputs[0]) != "text"
         node = variable.inputs[0] if free else underlying(next(part for part in parts if part not in factors))
         measure = Measure.of(node.label, node, scope.numbers(node, sample.frame), sample.typical)
-        return cls(variable, measure, (), free, scope.kind(node) == "date")
+        return cls(variable, measure, (), free, scope.kind(node) == "date", scope)
 
     @property
     def name(self) -> str:
@@ -91,7 +92,7 @@ class Axis:
             return {slot(self.variable.inputs[0]): points}
         values, first, _ = self._distinct
         rows = first[np.searchsorted(values, points)]
-        return {slot(node): frame.columns[slot(node)][rows] for node in self.variable.inputs}
+        return {slot(node): self.scope.column(node, frame[rows]) for node in self.variable.inputs}
 
     def spell(self, point: float) -> str:
         if self.levels:
@@ -135,10 +136,10 @@ class Profile:
 
     def frame(self, points: Mapping[Axis, Floats]) -> Frame:
         """Rows with these values, and with the variables that interact with them at a typical value."""
-        sample = self.subject.specimen.sample.frame
+        sample, scope = self.subject.specimen.sample.frame, self.subject.fit.encoding.scope
         count = len(next(iter(points.values())))
         first = np.zeros(count, np.intp)
-        columns = {slot(node): sample.columns[slot(node)][first] for node in self._inputs}
+        columns = {slot(node): scope.column(node, sample[:1])[first] for node in self._inputs}
         for axis in map(self.axis, self.partners(*(axis.variable for axis in points))):
             columns |= axis.setting(np.full(count, axis.typical), sample)
         for axis, values in points.items():
@@ -147,7 +148,7 @@ class Profile:
 
     @cached_property
     def _inputs(self) -> tuple[Node, ...]:
-        return inputs_of(*self.subject.fit.encoding.formula.parts)
+        return quantities_of(*self.subject.fit.encoding.formula.parts)
 
     def rows(self, points: Mapping[Axis, Floats]) -> Floats:
         """Those rows of the design. Terms that the points do not enter are at their means."""

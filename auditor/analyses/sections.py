@@ -14,7 +14,7 @@ from auditor.analyses.subsets import subsets
 from auditor.analyses.validation import Validation
 from auditor.analyses.valley import valley
 from auditor.data.engines import Engine
-from auditor.design.rows import Source
+from auditor.design.source import Source
 from auditor.diagnosis.case import Case
 from auditor.results import Prediction, Section
 

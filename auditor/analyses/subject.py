@@ -11,7 +11,7 @@ from auditor.analyses.phrases import Response
 from auditor.arrays import Floats, Ints, Mask
 from auditor.design.encoding import TermColumns
 from auditor.design.formula import is_ratio
-from auditor.design.functions import BASES, inputs_of
+from auditor.design.functions import BASES, quantities_of
 from auditor.design.syntax import Node
 from auditor.diagnosis.case import Case
 from auditor.diagnosis.overlap import Overlap
@@ -146,17 +146,17 @@ class Subject:
 
     def _sources(self, part: Node) -> tuple[tuple[Node, ...], ...]:
         """The inputs of a part, in sets that change together. A ratio is one, unless crossed with its own."""
-        inputs = inputs_of(part)
+        inputs = quantities_of(part)
         if is_ratio(part):
             terms = self.fit.encoding.formula.terms
             partners = [other for term in terms if part in term for other in term if other != part]
-            if not set(inputs) & set(inputs_of(*partners)):
+            if not set(inputs) & set(quantities_of(*partners)):
                 return (inputs,)
         return tuple((node,) for node in inputs)
 
     def variables_in(self, term: TermColumns) -> tuple[Variable, ...]:
         """In the order of the term's parts."""
-        inputs = inputs_of(*term.parts)
+        inputs = quantities_of(*term.parts)
         found = dict.fromkeys(v for part in term.parts for v in self._variables_of[part])
         return tuple(sorted(found, key=lambda variable: inputs.index(variable.inputs[0])))
 

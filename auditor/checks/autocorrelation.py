@@ -4,7 +4,7 @@ Correlation is looked for at lag 1, at seasonal lags (up to 14, and 24 and 52) a
 missed curve, break and stray rows are allowed for. It is judged by its size and by how far it makes a
 coefficient's standard error too small: a correlation of 0.05 in groups of 1,000 can make it six times so.
 
-Rows are taken along `order`, within `group`. Without `order` the file's order is used, at lags 1, 2, 4, 7 and
+Lags are steps along `order`, within `group`. Without `order` the file's order is used, at lags 1, 2, 4, 7 and
 12. The finding then only says that neighbouring rows share something. It takes twice the harm, goes no higher
 than `warn`, and gets no time-series remedy. A file sorted by the response cannot be assessed.
 
@@ -42,15 +42,14 @@ from auditor.checks.grading import (
     with_evidence,
 )
 from auditor.checks.heteroscedasticity import ENOUGH_CLUSTERS
-from auditor.design.sequence import has_earlier
 from auditor.diagnosis.case import Case
 from auditor.diagnosis.classical import Classical
 from auditor.diagnosis.correlation import correlation_in
 from auditor.diagnosis.serial_harm import effective_clusters, implied_correlations, variance_ratios
-from auditor.diagnosis.whitening import Correlation, filtered, follows_used
+from auditor.diagnosis.whitening import Correlation
 from auditor.results import Check, Use
 from auditor.stats.arma import arma_order
-from auditor.stats.serial import lagged
+from auditor.stats.clock import Autoregression
 from auditor.wording import counted, listed, number, p_clause
 
 NAME, TITLE = "autocorrelation", "Correlated errors"
@@ -66,14 +65,10 @@ ENOUGH_FOR_HAC = 25  # effectively independent rows
 
 
 def _after_ar1(case: Case) -> Correlation:
-    regression, runs = case.working.regression, case.specimen.runs
+    regression = case.working.regression
     used = regression.errors.used
-    left = filtered(
-        regression.errors.levelled(regression.residuals),
-        follows_used(runs, used, 1),
-        1,
-        case.fit.solution.rho,
-    )
+    process = Autoregression(case.specimen.clock, case.fit.solution.rho, seen=used)
+    left = process.whitened(regression.errors.levelled(regression.residuals))
     return correlation_in(case.specimen, left, used, case.level("correlation"))
 
 
@@ -86,7 +81,7 @@ def _at_each_lag(case: Case, correlation: Correlation) -> Floats:
     values = errors.levelled(case.working.uncorrelated.residuals) * errors.used
     noise = np.sqrt((1 + 2 * found @ found) / errors.count)
     for lag in range(2, min(len(found), len(values) // 4) + 1):
-        seen = values @ lagged(values, specimen.runs, lag) / (values @ values)
+        seen = values @ specimen.clock.lagged(values, lag) / (values @ values)
         if seen < 2 * noise:
             break
         found[lag - 1] = max(found[lag - 1], seen if seen > found[lag - 1] + noise else 0)
@@ -265,7 +260,9 @@ def _nothing_found(case: Case) -> Check:
             "which makes neighbours alike whatever the errors do."
         )
         return Check(NAME, "skipped", f"{reason} If they have a time order, set `order`.", applicable=False)
-    if not has_earlier(specimen.runs, 1).any():
+    if not specimen.clock.has_earlier(1).any():
+        if specimen.clock.after_gap.any():
+            return Check(NAME, "skipped", f"No two of the fitted rows are neighbours in {config.order}.")
         return Check(NAME, "skipped", f"Every {config.group} has a single row.", applicable=False)
     if config.estimator == "ar1" and case.working.correlation:
         rho = number(case.fit.solution.rho, 2)
@@ -304,14 +301,14 @@ def _arima_advice(case: Case, check: Check) -> tuple[str, ...]:
     lags = [lag for lag, _ in case.working.correlation.lags]
     if not check.flagged or not lags or not case.config.order:
         return ()
-    regression, runs = case.working.regression, case.specimen.runs
+    regression, clock = case.working.regression, case.specimen.clock
     values = regression.errors.levelled(regression.residuals) * regression.errors.used
     season = next(((lag, rho) for lag, rho in case.working.correlation.lags if lag > 3), None)
     if season:
-        values = values - season[1] * lagged(values, runs, season[0])
+        values = values - season[1] * clock.lagged(values, season[0])
     differenced = implied_correlations(case.working.correlation)[0] > 0.96
     order = arma_order(
-        (values - lagged(values, runs, 1)) * has_earlier(runs, 1) if differenced else values, runs
+        (values - clock.lagged(values, 1)) * clock.has_earlier(1) if differenced else values, clock
     )
     if order is None or (order in ((1, 0), (0, 0)) and not season and not differenced):
         return ()

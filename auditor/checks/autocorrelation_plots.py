@@ -3,11 +3,9 @@
 import numpy as np
 
 from auditor.checks import drawing
-from auditor.design.sequence import has_earlier
 from auditor.diagnosis.case import Case
 from auditor.plots import Band, Line, Plot, Points, Rule, Stems
 from auditor.stats.clusters import group_totals
-from auditor.stats.serial import lagged
 
 
 def in_order(case: Case) -> Plot:
@@ -32,9 +30,9 @@ def correlogram(case: Case) -> Plot:
     values = case.working.uncorrelated.residuals * case.working.kept if mended else specimen.residuals
     values = values * specimen.sample.typical
     longest = max([min(len(values) // 4, 24), *(lag + 2 for lag, _ in case.working.correlation.lags), 2])
-    pairs = {lag: np.count_nonzero(has_earlier(specimen.runs, lag)) for lag in range(1, longest + 1)}
+    pairs = {lag: np.count_nonzero(specimen.clock.has_earlier(lag)) for lag in range(1, longest + 1)}
     lags = np.array([lag for lag, count in pairs.items() if count])
-    found = np.array([values @ lagged(values, specimen.runs, lag) for lag in lags]) / (values @ values or 1)
+    found = np.array([values @ specimen.clock.lagged(values, lag) for lag in lags]) / (values @ values or 1)
     reach = (
         1.96
         * np.sqrt([pairs[lag] for lag in (1, *lags, lags[-1])])

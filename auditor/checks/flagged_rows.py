@@ -40,7 +40,7 @@ def flagged_rows(case: Case, checks: Mapping[str, Check]) -> Table:
         if isinstance(values, Labels) or kinds[name] != "number" or name in keys:
             columns.append((name, "text", [*spelled(values, kinds[name])]))
         else:
-            columns.append((name, "number", values.tolist()))
+            columns.append((name, "number", [None if np.isnan(v) else v for v in values.tolist()]))
     studentized, cook = specimen.deletion
     figures = {
         "fitted": specimen.fitted,

@@ -2,6 +2,8 @@
 
 This gathers flaws that no residual plot shows:
 
+- a value such as 9999 or -999 that looks like a code for missing, and that its rows do not bear out
+- levels or groups that differ only in case, spacing, letter width or a final stop
 - an interaction or power without its lower-order terms, or no intercept (flagged if the data wants them)
 - rows repeated more often than chance; doubling the data narrows every interval by √2
 - a predictor that all but restates the response
@@ -12,7 +14,8 @@ This gathers flaws that no residual plot shows:
 - many rows dropped for missing values
 - a coefficient whose sign is against `expect`
 
-Remedies tried: adding the lower-order terms, leaving out the repeated rows, and dropping the predictor.
+Remedies tried: marking a code as missing, adding the lower-order terms, leaving out the repeated rows, and
+dropping the predictor.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -20,7 +23,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from auditor.checks import response_kind
+from auditor.checks import data_flaws, response_kind
 from auditor.checks.flaw import flaw
 from auditor.checks.grading import Limits, Threshold, excess, grade, row_numbers
 from auditor.design.encoding import Encoding
@@ -47,7 +50,17 @@ THRESHOLDS = {
 
 
 def judge(case: Case, limit: Limits) -> Check:
-    finders = (_restated, _repeated, _signs, _hierarchy, _short_dynamic_panel, _thin, _dropped)
+    finders = (
+        data_flaws.codes,
+        data_flaws.twin_levels,
+        _restated,
+        _repeated,
+        _signs,
+        _hierarchy,
+        _short_dynamic_panel,
+        _thin,
+        _dropped,
+    )
     found = response_kind.flaws(case, limit) + [item for find in finders for item in find(case, limit)]
     return combined(found) if found else Check(NAME, "pass", "No flaw was found in how the model is set up.")
 

@@ -16,7 +16,6 @@ from auditor.checks import drawing, nonlinearity
 from auditor.checks.grading import Limits, Threshold, all_but, grade, passed, slope_places, with_evidence
 from auditor.checks.harms import ruled_out_by_terms
 from auditor.data.frame import spell
-from auditor.design.sequence import has_earlier
 from auditor.diagnosis.breaks import LEAST_ROWS
 from auditor.diagnosis.case import Case
 from auditor.diagnosis.classical import Classical
@@ -111,21 +110,9 @@ def _calendar(case: Case) -> tuple[dict[str, int], list[str]]:
     """Gaps and repeats, among the rows of the sample that follow one another."""
     specimen = case.specimen
     assert specimen.time
-    at = np.flatnonzero(has_earlier(specimen.runs, 1))
-    times = specimen.time.values
-    steps = times[at] - times[at - 1]
-    repeats, gaps = at[steps == 0], at[:0]
-    if (steps > 0).any():
-        usual = np.median(steps[steps > 0])
-        # Months differ in length, and weekends are no gap in a series of working days.
-        allowed = (
-            3.5 if usual == 1 and drawing.is_dated(case, specimen.time) and np.mean(steps == 3) > 0.1 else 1.5
-        )
-        gaps = (
-            at[steps > allowed * usual]
-            if np.mean(np.abs(steps[steps > 0] / usual - 1) < 0.15) > 0.6
-            else gaps
-        )
+    times, clock = specimen.time.values, specimen.clock
+    repeats = np.flatnonzero(clock.has_earlier(1) & (times == clock.earlier(times, 1)))
+    gaps = np.flatnonzero(clock.after_gap)
     where = "" if specimen.sample.complete else " in the sample"
     remarks = []
     if len(gaps):

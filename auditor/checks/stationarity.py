@@ -22,7 +22,6 @@ from auditor.arrays import Floats, Mask
 from auditor.checks import drawing
 from auditor.checks.grading import CLEARLY, Limits, Threshold, passed, with_evidence
 from auditor.design.functions import columns_of
-from auditor.design.sequence import has_earlier
 from auditor.diagnosis.case import Case
 from auditor.diagnosis.classical import Classical
 from auditor.diagnosis.predictors import Measure
@@ -31,7 +30,6 @@ from auditor.plots import Line, Plot
 from auditor.results import ALL_USES, Check
 from auditor.stats.clusters import group_totals
 from auditor.stats.qr import scaled_inverse_root
-from auditor.stats.serial import lagged
 from auditor.wording import listed
 
 NAME, TITLE = "stationarity", "Trending series"
@@ -58,14 +56,14 @@ def _fitted(columns: Floats, target: Floats, rows: Mask, contrasts: Floats) -> t
 
 def dickey_fuller(values: Floats, specimen: Specimen) -> float:
     """With a constant and one lagged difference. A panel's series are centred and pooled."""
-    runs, series = specimen.runs, 1.0
+    clock, series = specimen.clock, 1.0
     if specimen.groups is not None:
         groups = specimen.groups
         values = values - (group_totals(values, groups) / np.bincount(groups))[groups]
         series = groups[-1] + 1.0
-    earlier = lagged(values, runs, 1)
+    earlier = clock.lagged(values, 1)
     steps = values - earlier
-    _, t = _fitted(np.array([earlier, lagged(steps, runs, 1)]), steps, has_earlier(runs, 2), np.eye(2)[:1])
+    _, t = _fitted(np.array([earlier, clock.lagged(steps, 1)]), steps, clock.unbroken_for >= 2, np.eye(2)[:1])
     return float(t[0] / np.sqrt(series))
 
 
@@ -81,10 +79,10 @@ def judge(case: Case, limit: Limits) -> Check:
         return Check(
             NAME, "skipped", "No `order` is set, so the rows are not a time series.", applicable=False
         )
-    paired = has_earlier(specimen.runs, 1)
+    paired = specimen.clock.has_earlier(1)
     if np.mean(np.diff(time.values)[paired[1:]] == 0) > 0.2 if paired.any() else True:
         return Check(NAME, "skipped", "Many rows share a time, so they are not one series.", applicable=False)
-    if has_earlier(specimen.runs, 2).sum() < _LEAST_ROWS or case.rows.groups * _LEAST_ROWS > specimen.n:
+    if (specimen.clock.unbroken_for >= 2).sum() < _LEAST_ROWS or case.rows.groups * _LEAST_ROWS > specimen.n:
         return Check(
             NAME, "skipped", "The series are too short to tell a trend from a relationship.", applicable=False
         )
@@ -153,17 +151,17 @@ def _spurious(spurious: list[Measure], kind: str, statistics: Mapping[str, float
 
 def _persistence(specimen: Specimen) -> float:
     """The residuals' lag-1 correlation, from their steps as Durbin and Watson take it."""
-    steps = np.diff(specimen.residuals)[has_earlier(specimen.runs, 1)[1:]]
+    steps = np.diff(specimen.residuals)[specimen.clock.has_earlier(1)[1:]]
     return float(1 - np.mean(steps**2) / np.mean(specimen.residuals**2) / 2)
 
 
 def _in_differences(case: Case) -> tuple[Floats, Floats]:
-    specimen, runs, rows = case.specimen, case.specimen.runs, ~case.working.held
+    specimen, clock, rows = case.specimen, case.specimen.clock, ~case.working.held
     target = specimen.response * specimen.root_weights
     return _fitted(
-        specimen.q - lagged(specimen.q, runs, 1),
-        target - lagged(target, runs, 1),
-        rows & np.roll(rows, 1) & has_earlier(runs, 1),
+        specimen.q - clock.lagged(specimen.q, 1),
+        target - clock.lagged(target, 1),
+        rows & np.roll(rows, 1) & clock.has_earlier(1),
         specimen.to_coefficients,
     )
 

@@ -16,6 +16,7 @@ from auditor.config.values import (
     CheckName,
     Day,
     Location,
+    MissingCells,
     Number,
     Share,
     Text,
@@ -34,6 +35,18 @@ RowOrigin = Literal["training", "unknown", "mixed", "likely new", "new"]
 Formats = Annotated[tuple[Annotated[Format, any_case(*get_args(Format), md="markdown")], ...], WORDS]
 
 
+ALL_COLUMNS = "*"  # under `missing`
+
+
+def missing_by_column(*settings: MissingCells) -> dict[str, tuple[str, ...]]:
+    """Several settings of `missing` as one."""
+    merged: dict[str, tuple[str, ...]] = {}
+    for setting in filter(None, settings):
+        for name, cells in (setting if isinstance(setting, dict) else {ALL_COLUMNS: setting}).items():
+            merged[name] = tuple(dict.fromkeys([*merged.get(name, ()), *map(str.strip, cells)]))
+    return merged
+
+
 class Strict(BaseModel):
     model_config = ConfigDict(
         extra="forbid", frozen=True, defer_build=True, coerce_numbers_to_str=True, hide_input_in_errors=True
@@ -49,8 +62,8 @@ class DataSpec(Strict):
     decimal: Literal[".", ","] | None = None
     encoding: Text | None = None
     header_row: int | None = Field(default=None, ge=1, description="The row that holds the column names.")
-    missing: Annotated[tuple[str, ...], ONE_OR_MORE] = Field(
-        default=(), description="Cells that mean missing."
+    missing: MissingCells = Field(
+        default=(), description="Cells that mean missing: a list, or lists by column."
     )
     date_format: Text | None = Field(default=None, description="As for strptime, such as %d/%m/%Y.")
     url: Text | None = Field(default=None, description="A SQLAlchemy URL. ${VAR} comes from the environment.")
@@ -155,6 +168,7 @@ class Config(Strict):
     purpose: str | None = None
     owner: str | None = None
     data: DataSpec
+    missing: MissingCells = Field(default=(), description="As under `data`, for every table of the audit.")
     formula: Text | None = Field(default=None, description="As in R, such as log(y) ~ a * b + poly(c, 2).")
     where: Text | None = Field(default=None, description="The rows to keep.")
     weights: Text | None = Field(default=None, description="A column or expression: inverse variances.")
@@ -221,6 +235,11 @@ class Config(Strict):
     def changed(self, changes: Mapping[str, Any]) -> "Config":
         """A validated copy with these keys replaced. It keeps the folder and any data frames."""
         return Config.model_validate({key: getattr(self, key) for key in self.model_fields_set} | {**changes})
+
+    def to_read(self, source: DataSpec) -> DataSpec:
+        """What means missing in the data means so in every table."""
+        missing = missing_by_column(self.missing, self.data.missing, source.missing)
+        return source.model_copy(update={"missing": missing})
 
     def sources(self) -> list[DataSpec]:
         """Every table that the audit reads."""

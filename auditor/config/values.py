@@ -27,6 +27,12 @@ def _items(value: Any) -> Any:
     return list(value) if several and not hasattr(value, "model_fields_set") else [value]
 
 
+def _cells(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return {str(name): [] if cells is None else _cells(cells) for name, cells in value.items()}
+    return [_scalar(item) for item in _items(value)]
+
+
 def _words(value: Any) -> Any:
     return value.replace(",", " ").split() if isinstance(value, str) else _items(value)
 
@@ -74,4 +80,5 @@ Location = Annotated[Text, AfterValidator(_location)]
 CheckName = Annotated[Text, AfterValidator(lambda name: name.lower())]
 Number = Annotated[float, Field(allow_inf_nan=False), BeforeValidator(_share)]
 Share = Annotated[float, Field(gt=0, lt=1), BeforeValidator(_share)]
+MissingCells = Annotated[tuple[str, ...] | dict[str, tuple[str, ...]], BeforeValidator(_cells)]
 Day = Annotated[date, BeforeValidator(_day)]

@@ -188,9 +188,19 @@ def _as_sorted_frame(table: Any, layout: Layout, keys: Sequence[str]) -> Frame:
     return Held([layout.frame(pa.Table.from_pandas(table, preserve_index=False))]).sorted(keys).frames[0]
 
 
+class _Client(Client):
+    def start(self, **options: Any) -> None:
+        """One that fails is closed at once. Left to the collector, it can deadlock the start of the next."""
+        try:
+            super().start(**options)  # type: ignore[no-untyped-call]
+        except BaseException:
+            self.close()  # type: ignore[no-untyped-call]
+            raise
+
+
 def _connected(address: str, name: str) -> Any:
     try:
-        return Client(address, timeout=CONNECT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
+        return _Client(address, timeout=CONNECT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
     except Exception:
         raise_unchained(
             f"Cannot reach {name}. Check that it is running and that `engine` gives its address, "

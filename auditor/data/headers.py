@@ -3,12 +3,14 @@
 import re
 import unicodedata
 from collections.abc import Sequence
+from difflib import get_close_matches
 
 from auditor.data.table import Request
 from auditor.errors import AuditError, suggestion
 
 # What pandas calls an index that had no name, on the way out and on the way back in.
 _UNNAMED = re.compile(r"|Unnamed: \d+|__index_level_\d+__|__null_dask_index__")
+_MISSPELT = 0.75  # likeness; a name that is less like any header may be a column of another file
 
 
 def tidied(header: str) -> str:
@@ -36,6 +38,11 @@ def match(headers: Sequence[str], request: Request, source: str) -> dict[str, in
             known = [header for header in tidy if not _UNNAMED.fullmatch(header)]
             hint = suggestion(name, known) if known else "It has no named columns."
             raise AuditError(f"There is no column '{name}' in {source}. {hint}")
+    for name in sorted(request.mentioned):
+        if folded(name) not in fold and get_close_matches(folded(name), fold, 1, _MISSPELT):
+            raise AuditError(
+                f"`missing` names '{name}', which is no column of {source}. {suggestion(name, tidy)}"
+            )
     if request.everything:
         taken = set(found.values())
         for place, name in enumerate(tidy):

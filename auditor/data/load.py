@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import accumulate
+from itertools import accumulate, groupby
 from pathlib import Path
 from typing import TypeVar
 
@@ -13,11 +13,13 @@ from auditor.data import limits
 from auditor.data.engines import Engine
 from auditor.data.parts import Parts
 from auditor.data.sources.opening import Opened, open_table
-from auditor.data.sources.source import Plan
+from auditor.data.sources.source import Clues, Plan
+from auditor.data.subtotals import find_totals
 from auditor.data.survey import Survey, Surveyor, convert, numbered
-from auditor.data.table import Loaded, Request
+from auditor.data.table import Declared, Loaded, Request
 from auditor.data.totals import Tally, ends_in_sums, is_summary
 from auditor.data.types.evidence import Evidence
+from auditor.data.types.markers import Listed
 from auditor.data.types.settle import Judge, Reading, quoted
 from auditor.errors import AuditError
 from auditor.results import Assumption
@@ -54,6 +56,8 @@ class _Reader:
     def attempt(self, plan: Plan) -> Plan | Loaded:
         """The table, or else the plan under which it has to be read again."""
         parts, surveys = self._surveyed(plan)
+        if lengths := self._early_ends(surveys):
+            return replace(plan, lengths={**plan.lengths, **lengths})
         evidence = self._evidence(surveys)
         clues = [source.clues for source in self.table.sources]
         judge = Judge(self.spec, self.request, clues, evidence, parts)
@@ -69,47 +73,56 @@ class _Reader:
 
         sizes = [survey.length for survey in surveys]
         notes = [note for clue in clues for note in clue.notes] + [n for s in surveys for n in s.notes]
+        doubtful = {}  # the last rows that call themselves totals, and their sources
         for index, source in enumerate(self.table.sources):
             own = [place for place, survey in enumerate(surveys) if survey.source == index]
-            totals = _added([tallies[place] for place in own], readings)
+            sums = _added([tallies[place] for place in own], readings)
             foot = [row for place in own for row in surveys[place].foot]
-            levels = {name for column in evidence.values() for name in column.names or ()} if foot else set()
-            if not all(is_summary(row, totals, row.label in levels) for row in foot):
+            named = {name for column in evidence.values() for name in column.names or ()} if foot else set()
+            if not all(is_summary(row, sums, row.label in named) for row in foot):
                 return replace(plan, keep_foot=plan.keep_foot | {source.name})
             if foot:
-                notes.append(
-                    Assumption(
-                        f"The row labelled {quoted([row.label for row in foot])} at the foot was left out.",
-                        True,
-                    )
-                )
-            elif ends_in_sums(totals):
+                text = f"The row labelled {quoted([row.label for row in foot])} at the foot was left out."
+                notes.append(Assumption(text, changes_rows=True))
+            elif ends_in_sums(sums):
                 sizes[max(place for place in own if sizes[place])] -= 1
-                notes.append(
-                    Assumption(
-                        f"The last row of {source.name} is the total of the others, and was left out.", True
-                    )
-                )
+                text = f"The last row of {source.name} is the total of the others, and was left out."
+                notes.append(Assumption(text, changes_rows=True))
             elif source.name in plan.keep_foot:
-                notes.append(
-                    Assumption(
-                        f"The last row of {source.name} is labelled as a total or an average, but is not that "
-                        "of the other rows, so it was kept. Leave it out with `exclude` if it is not data.",
-                        True,
-                    )
-                )
-        notes += judge.notes() + [note for reading in readings.values() for note in reading.notes]
-        kinds = {name: reading.kind for name, reading in readings.items()}
+                doubtful[sum(sizes[: own[-1] + 1])] = source.name
         parts = parts.derive(numbered, _rows_before(sizes), sizes)
+        kinds = {name: reading.kind for name, reading in readings.items()}
+        levels = {n: c.names for n, c in evidence.items() if kinds[n] == "text" and c.names is not None}
+        numeric = [n for n in dict.fromkeys([*self.request.columns, *kinds]) if kinds.get(n) == "number"]
+        totals = find_totals(parts, sum(sizes), numeric, levels)
+        notes += [_kept_total(name) for row, name in doubtful.items() if row not in totals]
+        notes += judge.notes() + [note for reading in readings.values() for note in reading.notes]
         return Loaded(
-            parts, tuple(sizes), kinds, self.table.name, self.table.sha256, tuple(dict.fromkeys(notes))
+            parts=parts,
+            sizes=tuple(sizes),
+            kinds=kinds,
+            source=self.table.name,
+            sha256=self.table.sha256,
+            assumptions=tuple(dict.fromkeys(notes)),
+            declared=_declared(clues)
+            | {n: Declared(values=r.values) for n, r in readings.items() if r.values},
+            levels=levels,
+            totals=totals,
         )
+
+    def _early_ends(self, surveys: Sequence[Survey]) -> dict[str, int]:
+        """The count of its own pieces, for each source in which another table takes up further ones."""
+        lengths = {}
+        for index, pieces in groupby(surveys, key=lambda survey: survey.source):
+            ends = [survey.ends_table for survey in pieces][:-1]
+            if any(ends):
+                lengths[self.table.sources[index].name] = ends.index(True) + 1
+        return lengths
 
     def _surveyed(self, plan: Plan) -> tuple[Parts, list[Survey]]:
         request = self.request
         labels = (request.factors | request.identifiers | request.text) - request.valued
-        missing = frozenset(cell.strip() for cell in self.spec.missing)
-        surveyor = Surveyor(self.table.columns, plan.as_text, labels, missing)
+        surveyor = Surveyor(self.table.columns, plan.as_text, labels, Listed.of(self.spec))
         # A parser must not turn 007 into 7, but a column that is stored as numbers has nothing to lose.
         unparsed = replace(plan, as_text=plan.as_text | labels)
 
@@ -144,6 +157,26 @@ class _Reader:
         before = _rows_before([survey.length for survey in surveys])
         parts, tallies = self.engine.rework(parts, partial(convert, readings), before)
         return parts, list(tallies)
+
+
+def _kept_total(source: str) -> Assumption:
+    return Assumption(
+        f"The last row of {source} is labelled as a total or an average, but is not that of the other rows, "
+        "so it was kept. Leave it out with `exclude` if it is not data.",
+        changes_rows=True,
+    )
+
+
+def _declared(clues: Sequence[Clues]) -> dict[str, Declared]:
+    """Of several files, the one that declares most levels leads."""
+    found: dict[str, Declared] = {}
+    entries = [entry for clue in clues for entry in clue.declared.items()]
+    for name, own in sorted(entries, key=lambda entry: -len(entry[1].levels)):
+        known = found.get(name, own)
+        found[name] = Declared(
+            tuple(dict.fromkeys(known.levels + own.levels)), {**own.values, **known.values}
+        )
+    return {name: declared for name, declared in found.items() if declared.levels or declared.values}
 
 
 def _added(tallies: Sequence[Mapping[str, Tally]], readings: Mapping[str, Reading]) -> dict[str, Tally]:

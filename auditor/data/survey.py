@@ -1,6 +1,6 @@
 """The work done on each part while a table loads: first a survey of its cells, then their conversion."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -11,7 +11,7 @@ from auditor.data.sources.source import Foot, Piece, Raw, RowError
 from auditor.data.totals import Tally
 from auditor.data.types.drafts import draft, without_codes
 from auditor.data.types.evidence import Evidence, evidence_of
-from auditor.data.types.markers import is_marker
+from auditor.data.types.markers import Listed, is_marker, is_total
 from auditor.data.types.settle import Reading
 from auditor.errors import AuditError
 from auditor.results import Assumption
@@ -26,6 +26,7 @@ class Survey:
     texts: frozenset[str] = frozenset()  # columns that are held as labels
     foot: tuple[Foot, ...] = ()
     notes: tuple[Assumption, ...] = ()
+    ends_table: bool = False
     fault: RowError | None = None
 
 
@@ -34,7 +35,7 @@ class Surveyor:
     names: tuple[str, ...]
     as_text: frozenset[str]
     labels: frozenset[str]  # columns that one word settles as text
-    missing: Collection[str]
+    missing: Listed
 
     def _drafted(self, raw: Raw, constants: Mapping[str, str]) -> tuple[Frame, dict[str, Kind]]:
         columns: dict[str, Column] = {}
@@ -44,7 +45,7 @@ class Surveyor:
                 array = raw.columns[name]
             else:
                 array = pa.repeat(constants[name], raw.length) if name in constants else pa.nulls(raw.length)
-            columns[name], kinds[name] = draft(name, array, name in self.as_text, self.missing)
+            columns[name], kinds[name] = draft(name, array, name in self.as_text, self.missing.under(name))
         return Frame(columns, np.arange(1, raw.length + 1)), kinds
 
     def frame(self, piece: Piece, source: int, constants: Mapping[str, str]) -> Frame:
@@ -58,7 +59,9 @@ class Surveyor:
         frame, kinds = self._drafted(raw, constants)
         evidence = {n: evidence_of(c, kinds[n], n not in self.labels) for n, c in frame.columns.items()}
         texts = frozenset(name for name, kind in kinds.items() if kind == "text")
-        return frame, Survey(source, raw.length, evidence, _tallies(frame), texts, raw.foot, raw.notes)
+        return frame, Survey(
+            source, raw.length, evidence, _tallies(frame), texts, raw.foot, raw.notes, raw.ends_table
+        )
 
 
 def _tallies(frame: Frame) -> dict[str, Tally]:
@@ -73,7 +76,8 @@ def _converted(name: str, column: Column, reading: Reading, rows_before: int) ->
             return column
         return column.renamed([None if level in reading.missing else level for level in column.names])
     values = reading.read(column.levels)
-    unread = [k for k in np.flatnonzero(np.isnan(values)).tolist() if not is_marker(column.levels[k].as_py())]
+    blank = {k: column.levels[k].as_py() for k in np.flatnonzero(np.isnan(values)).tolist()}
+    unread = [k for k, cell in blank.items() if not (is_marker(cell) or is_total(cell))]
     if unread:
         row = int(np.isin(column.codes, unread).argmax())
         raise AuditError(

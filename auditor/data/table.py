@@ -1,8 +1,9 @@
 """What is asked of a source, and what reading it gives."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Set
+from dataclasses import dataclass, field
 
+from auditor.arrays import Ints
 from auditor.data.frame import Kind
 from auditor.data.parts import Parts
 from auditor.results import Assumption
@@ -15,16 +16,27 @@ class Request:
     columns: tuple[str, ...]
     everything: bool = False  # the formula has a `.`: also read the other columns, bar an unnamed index
     optional: frozenset[str] = frozenset()  # may be absent from the source
+    mentioned: frozenset[str] = frozenset()  # not read, but a misspelling of one is refused
     numeric: frozenset[str] = frozenset()  # used in arithmetic, so a word in one is an error
     factors: frozenset[str] = frozenset()  # named in C() or compared with text: words may mix with numbers
-    text: frozenset[str] = frozenset()  # known to be text from an earlier fit, whatever they look like here
+    # Known from an earlier fit to be text or numbers, whatever they look like here.
+    text: frozenset[str] = frozenset()
+    numbers: frozenset[str] = frozenset()
     identifiers: frozenset[str] = frozenset()  # `id`, `group`: read as text unless a float holds them exactly
     order: str | None = None  # must come out as a number or a date
 
     @property
     def valued(self) -> frozenset[str]:
         """The columns that may not come out as text."""
-        return self.numeric | ({self.order} if self.order else set())
+        return self.numeric | self.numbers | ({self.order} if self.order else set())
+
+
+@dataclass(frozen=True)
+class Declared:
+    """What a source says of a column beyond its cells."""
+
+    levels: tuple[str, ...] = ()  # in their order
+    values: Mapping[str, float] = field(default_factory=dict)  # the number behind a label or a spelling
 
 
 @dataclass(frozen=True)
@@ -33,5 +45,8 @@ class Loaded:
     sizes: tuple[int, ...]  # rows in each part
     kinds: Mapping[str, Kind]  # of the columns read, in the source's order
     source: str  # for the report; never holds a password
-    sha256: Callable[[], str]  # of the whole source, whichever columns were read; cached
+    sha256: Callable[[], str]  # of the whole source, whichever columns were read
     assumptions: tuple[Assumption, ...]
+    declared: Mapping[str, Declared]
+    levels: Mapping[str, Set[str]]  # of each text column that has few
+    totals: Ints  # the numbers of the rows that add up other rows

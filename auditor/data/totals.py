@@ -1,4 +1,4 @@
-"""Finds the rows at the foot of a table that are not data: totals and footnotes."""
+"""Finds the rows at the foot of a table that are totals. They go before types are settled."""
 
 import math
 import re
@@ -10,44 +10,30 @@ import numpy as np
 from auditor.arrays import Floats
 from auditor.data.frame import arrow_strings
 from auditor.data.sources.source import Foot
+from auditor.data.types.markers import SUM
 from auditor.data.types.numbers import MARKS, read_numbers, spelling
-from auditor.results import Assumption
 
 MOST_FOOT_ROWS = 8
 
-_SUM = (
-    r"(?:grand |sub-? ?)?total[se]?(?: général| general)?|totaal|totalt|sum|summe|suma"
-    r"|gesamt(?:summe|ergebnis)?|итого|合計|合计|总计"
-)
 _MEAN = r"average|avg|mean|mittelwert|moyenne"
-_TOTAL = re.compile(rf"(?:{_SUM}|(?P<mean>{_MEAN}))(?: ?\(.*\)| all.*)? ?:?", re.IGNORECASE)
-_FOOTNOTE = re.compile(r"[#*(©]|`{3}|\x1a|.*\S:? \S|\w+:")
+_TOTAL = re.compile(rf"(?:{SUM}|(?P<mean>{_MEAN}))(?: ?\(.*\)| all.*)? ?:?", re.IGNORECASE)
 
 
-def is_total(level: str) -> bool:
-    found = _TOTAL.fullmatch(level)
-    return found is not None and not found["mean"]  # "Average" is a common grade
-
-
-def split_foot(
-    rows: Sequence[Sequence[str]], places: Mapping[str, int], keep_totals: bool
-) -> tuple[int, list[Foot], list[Assumption]]:
-    """Of a table's last rows: how many to take off, the totals among those, and notes on the rest."""
-    totals, notes = [], []
+def split_foot(rows: Sequence[Sequence[str]], places: Mapping[str, int]) -> tuple[int, tuple[Foot, ...]]:
+    """Of a table's last rows: how many to take off, and the totals among those."""
+    totals = []
     taken = 0
     for row in reversed(rows):
         filled = [cell.strip() for cell in row if cell.strip()]
         label = next((cell for cell in filled if not spelling(cell)), "")
-        if _TOTAL.fullmatch(label) and not keep_totals:
+        if _TOTAL.fullmatch(label):
             totals.append(Foot(label, {n: row[p].strip() if p < len(row) else "" for n, p in places.items()}))
-        elif filled == [label] and row[0].strip() and _FOOTNOTE.match(label) and any(places.values()):
-            notes = [Assumption("A footnote below the table was left out.", changes_rows=True)]
         elif filled:
             break
         taken += 1
     if len(totals) == len(rows) > 1 and len({row.label for row in totals}) == 1:
-        return 0, [], []  # every row has the label, as when a column says "Total" for all ages
-    return taken, totals, notes
+        return 0, ()  # every row has the label, as when a column says "Total" for all ages
+    return taken, tuple(totals)
 
 
 @dataclass(frozen=True)

@@ -4,14 +4,15 @@ import math
 import operator
 from dataclasses import astuple, dataclass
 from functools import cached_property
+from itertools import takewhile
 
 import numpy as np
 from scipy import special
 
 from auditor.arrays import Floats, Ints
 from auditor.data.frame import Frame
-from auditor.design.sequence import GROUP, has_earlier, numbers, run_numbers
-from auditor.stats.serial import lagged
+from auditor.design.sequence import GROUP, clock_of, numbers
+from auditor.stats.clock import Clock
 from auditor.stats.tails import chi2_bound
 
 MOST_LAGS = 12
@@ -65,8 +66,8 @@ class Arrangement:
     order: str | None
 
     @cached_property
-    def runs(self) -> Ints:
-        return run_numbers(self.frame)
+    def clock(self) -> Clock:
+        return clock_of(self.frame)
 
     @cached_property
     def groups(self) -> Ints | None:
@@ -81,8 +82,8 @@ class Arrangement:
     @cached_property
     def _pairs(self) -> list[int]:
         lags = np.clip(len(self.frame) // 20, 1, MOST_LAGS) if self.order else 1
-        counts = (int(has_earlier(self.runs, lag).sum()) for lag in range(1, lags + 1))
-        return [count for count in counts if count]
+        counts = (int(self.clock.has_earlier(lag).sum()) for lag in range(1, lags + 1))
+        return list(takewhile(bool, counts))
 
     def _codes(self, name: str) -> Ints:
         return np.unique(numbers(self.frame, name), return_inverse=True)[1]
@@ -105,7 +106,7 @@ class Arrangement:
     def _neighbours(self, values: Floats) -> float:
         """The AR(1) correlation, raised to match a longer memory or a season where one shows."""
         pairs = self._pairs
-        found = [np.vdot(values, lagged(values, self.runs, k)) / count for k, count in enumerate(pairs, 1)]
+        found = [np.vdot(values, self.clock.lagged(values, k)) / count for k, count in enumerate(pairs, 1)]
         total = max(1 + 2 * sum(found) - 2 * math.sqrt(sum(1 / count for count in pairs)), 1)
         return min(max(_raised(found[0], pairs[0]), float((total - 1) / (total + 1))), _HIGHEST)
 

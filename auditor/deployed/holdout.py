@@ -10,10 +10,10 @@ from auditor.arrays import Floats
 from auditor.config import Config
 from auditor.data.engines import Engine
 from auditor.data.frame import Frame
-from auditor.deployed.intake import NewData, open_for, select, with_lags
+from auditor.deployed.intake import UNSEEN, NewData, open_for, select, with_lags
 from auditor.deployed.model import FrozenModel
-from auditor.design.rows import Source
 from auditor.design.sequence import GROUP, numbers
+from auditor.design.source import Source
 from auditor.design.spec import Spec
 from auditor.errors import AuditError
 from auditor.results import Assumption
@@ -66,8 +66,24 @@ def split(source: Source, spec: Spec, config: Config) -> tuple[Source, Source]:
     count = sum(held.map(len))
     return (
         replace(source, parts=training, rows_read=source.rows_read - count),
-        replace(source, parts=held, rows_read=count),
+        replace(source, parts=held, rows_read=count, totals=0),
     )
+
+
+def splits_groups(config: Config) -> bool:
+    return bool(config.group and config.holdout and config.holdout.fraction)
+
+
+def _scorable(new: NewData, config: Config) -> NewData:
+    """That whole groups have levels of their own is a fault of the split, not of the model."""
+    unseen = [item.column for item in new.left_out if item.reason == UNSEEN and item.count]
+    if splits_groups(config) and unseen and not new.scored:
+        raise AuditError(
+            f"a fraction holds out whole groups of {config.group}, and their levels of {unseen[0]} are then "
+            "unknown to the model, so no row could be scored. Hold out the latest rows, as {last: 0.2}, or a "
+            "second file."
+        )
+    return new
 
 
 def open_holdout(
@@ -76,14 +92,12 @@ def open_holdout(
     """The held-out rows: those of `held`, or else of the holdout's own file."""
     try:
         if held:
-            return select(model, config, held, replace(spec, where=None))
+            return _scorable(select(model, config, held, replace(spec, where=None)), config)
         assert config.holdout and config.holdout.data
-        data = config.holdout.data
-        data = data.model_copy(update={"missing": data.missing or config.data.missing})
         # Row numbers are those of `data`; an id means the same in any file.
         by_id = tuple(e.model_copy(update={"rows": (), "data_sha256": None}) for e in config.exclude if e.ids)
         keys = {
-            "data": data,
+            "data": config.to_read(config.holdout.data),
             "exclude": by_id,
             "id": config.id if by_id else None,
             "order": None,

@@ -16,11 +16,12 @@ from auditor.deployed.model import FrozenModel, read_frozen
 from auditor.deployed.typed import fixed_bases, typed_model
 from auditor.design.design import Design, design_of
 from auditor.design.encoding import Encoding
-from auditor.design.expressions import Scope
+from auditor.design.expressions import underlying_column
 from auditor.design.formula import sides
 from auditor.design.functions import columns_of, inputs_of
-from auditor.design.rows import NoRowsLeft, Reason, Rows, Source, describe_left_out, open_source, select_rows
+from auditor.design.rows import NoRowsLeft, Reason, Rows, describe_left_out, select_rows
 from auditor.design.sequence import shifts_in, with_shifts
+from auditor.design.source import Source, open_source
 from auditor.design.spec import Spec, read_spec, request_for
 from auditor.design.syntax import parse
 from auditor.errors import AuditError
@@ -59,7 +60,7 @@ def open_given(config: Config, engine: Engine) -> tuple[Loaded, NewData]:
     assert config.coefficients
     request = request_for(config)
     loaded, absent = _padded(
-        load(config.data, _without_outcomes(request, config), engine, config.folder), request
+        load(config.to_read(config.data), _without_outcomes(request, config), engine, config.folder), request
     )
     spec = read_spec(config, loaded.kinds)
     fixed_bases(spec.formula)
@@ -67,7 +68,8 @@ def open_given(config: Config, engine: Engine) -> tuple[Loaded, NewData]:
     rows = _described_rows(source, spec, config)
     model, notes = typed_model(spec, loaded.kinds, rows.levels, config.coefficients)
     return loaded, replace(
-        select(model, config, source, spec, rows), assumptions=tuple(map(Assumption, [*notes, *absent]))
+        select(model, config, source, spec, rows),
+        assumptions=(*map(Assumption, [*notes, *absent]), *source.assumptions),
     )
 
 
@@ -90,18 +92,15 @@ def open_for(model: FrozenModel, config: Config, engine: Engine) -> tuple[Loaded
     request = replace(
         request,
         optional=request.optional | {*spare, *weighing} - {*needed},
-        numeric=request.numeric | {name for name, kind in kinds.items() if kind == "number"},
+        numbers=frozenset(name for name, kind in kinds.items() if kind == "number"),
         text=frozenset(name for name, kind in kinds.items() if kind == "text"),
     )
-    loaded = load(config.data, request, engine, config.folder)
+    loaded = load(config.to_read(config.data), request, engine, config.folder)
     _check_kinds(loaded, kinds)
     lacking = {key: None for key, name in inherited.items() if name not in loaded.kinds}
     config = config.model_copy(update=lacking)
     unweighed = [name for name in weighing if name not in loaded.kinds]
-    loaded, notes = _padded(
-        replace(loaded, kinds={**loaded.kinds, **{n: kinds[n] for n in loaded.kinds if n in kinds}}),
-        request_for(config),
-    )
+    loaded, notes = _padded(_as_in_training(loaded, model.encoding), request_for(config))
     notes += [
         f"The model's `{key}`, {name}, is not in this data, so its rows were taken to be independent of it."
         if key in lacking
@@ -109,13 +108,24 @@ def open_for(model: FrozenModel, config: Config, engine: Engine) -> tuple[Loaded
         for key, name in inherited.items()
     ]
     spec = replace(read_spec(config, loaded.kinds), formula=formula)
-    source = with_lags(open_source(loaded, spec, config), spec, config)
+    calendar = stored.calendar if config.order == stored.order else None
+    source = with_lags(open_source(loaded, spec, config, calendar), spec, config)
     new = select(model, config, source, spec)
     if any(item.count and item.column in unweighed for item in new.left_out):
         raise AuditError(
             f"There is no column '{unweighed[0]}' in {loaded.source}, and the model's weights need it."
         )
-    return loaded, replace(new, assumptions=tuple(map(Assumption, notes)))
+    return loaded, replace(new, assumptions=(*map(Assumption, notes), *source.assumptions))
+
+
+def _as_in_training(loaded: Loaded, encoding: Encoding) -> Loaded:
+    """With the types, the order of levels and the levels themselves that the model knows."""
+    scope, levels = encoding.scope, dict(loaded.levels)
+    for part, factor in encoding.factors.items():
+        if (name := underlying_column(part)) and name in levels:
+            levels[name] = {*levels[name], *factor.names}
+    kinds = {name: scope.kinds.get(name, kind) for name, kind in loaded.kinds.items()}
+    return replace(loaded, kinds=kinds, declared={**loaded.declared, **scope.declared}, levels=levels)
 
 
 def _without_outcomes(request: Request, config: Config) -> Request:
@@ -175,7 +185,7 @@ def select(
     model: FrozenModel, config: Config, source: Source, spec: Spec, rows: Rows | None = None
 ) -> NewData:
     """`source` has its lags. `rows` saves a pass where the rows with predictors have been found already."""
-    encoding = replace(model.encoding, scope=Scope(source.scope.kinds, model.encoding.scope.learned))
+    encoding = replace(model.encoding, scope=replace(source.scope, learned=model.encoding.scope.learned))
     model = replace(model, encoding=encoding)
     described = _design(model, spec, rows or _described_rows(source, spec, config))
     described = replace(described, encoder=replace(described.encoder, weights=None))

@@ -9,7 +9,7 @@ from auditor.deployed.dependence import Arrangement, Dependence
 from auditor.deployed.model import FrozenModel
 from auditor.deployed.profile import CLIP
 from auditor.deployed.scores import CONSTANT, ERROR, FITTED, Scores
-from auditor.design.sequence import has_earlier, numbers
+from auditor.design.sequence import numbers
 
 
 def _arrangement(config: Config, scores: Scores) -> Arrangement:
@@ -32,7 +32,7 @@ def of_errors(model: FrozenModel, config: Config, scores: Scores) -> tuple[Depen
         errors = errors - times * (times @ errors) / (times @ times or 1)
     errors = np.clip(errors / max(scores.unit, float(errors.std())), -CLIP, CLIP)
     steps = np.diff((sampled[FITTED] + sampled[ERROR]) / sampled[CONSTANT])[
-        has_earlier(arrangement.runs, 1)[1:]
+        arrangement.clock.has_earlier(1)[1:]
     ]
     in_sequence = bool(config.order) or 0.1 < int((steps > 0).sum()) / max(len(steps), 1) < 0.9
     found = arrangement.measure(errors, in_sequence), arrangement.measure(np.abs(errors), in_sequence)

@@ -6,11 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from auditor.arrays import Floats, Ints
+from auditor.data.frame import is_missing
 from auditor.deployed.dependence import Arrangement, Dependence, Layout, mates
 from auditor.design.expressions import slot
 from auditor.design.functions import inputs_of
 from auditor.design.rows import MISSING
-from auditor.design.sequence import has_earlier, numbers
+from auditor.design.sequence import numbers
 from auditor.diagnosis.case import Case
 from auditor.diagnosis.predictors import Grouping, Measure
 from auditor.fit.covariance import FULL_LEVERAGE
@@ -59,6 +60,7 @@ class Profile:
     missing: dict[str, int]  # rows dropped, by column
     reach: float | None  # the largest leverage that a training row would have as a new row
     leverage: float | None  # the largest, leaving aside the row's own weight
+    measured_leverage: float | None  # the same in the measurements alone, which no rare level can hide
     ranges: dict[str, tuple[float, float]]  # of each numeric column or lag behind the terms
     weights: tuple[float, float]  # the smallest and the largest
 
@@ -95,18 +97,27 @@ def describe_training(case: Case) -> tuple[Reference, Profile]:
         {str(item.column): item.count for item in rows.left_out if item.reason == MISSING},
         float(reaches.max()) if len(reaches) and not case.fit.solution.rho else None,
         None if case.fit.solution.rho else float((specimen.leverage / specimen.root_weights**2).max()),
+        _measured_leverage(case),
         {
             node.label: _ends(numbers(sample.frame, slot(node)))
             for node in inputs
-            if encoding.scope.kind(node) != "text"
+            if encoding.scope.kind(node) != "text" and not is_missing(sample.frame.columns[slot(node)]).all()
         },
         _ends(specimen.root_weights**2),
     )
     return _reference(case, arrangement), profile
 
 
+def _measured_leverage(case: Case) -> float | None:
+    fit = case.fit
+    if fit.solution.rho or not len(fit.measured_basis):
+        return None
+    q = fit.measured_basis @ fit.solution.encoder.block(case.specimen.sample.frame).data[:-1]
+    return float(np.einsum("ij,ij->j", q, q).max())
+
+
 def _ends(values: Floats) -> tuple[float, float]:
-    return float(values.min()), float(values.max())
+    return float(np.nanmin(values)), float(np.nanmax(values))
 
 
 def _reference(case: Case, arrangement: Arrangement) -> Reference:
@@ -154,7 +165,7 @@ def _variable(case: Case, predictor: Measure | Grouping, arrangement: Arrangemen
     values = predictor.values[even]
     edges = _edges(predictor, values)
     bins = bins_of(values, edges)
-    steps = np.diff(values)[has_earlier(arrangement.runs, 1)[1:]]
+    steps = np.diff(values)[arrangement.clock.has_earlier(1)[1:]]
     return Variable(
         name,
         expression,

@@ -13,13 +13,15 @@ import numpy as np
 from auditor.arrays import Floats
 from auditor.config.schema import Config, CovarianceType, Estimator
 from auditor.deployed.profile import Profile, Reference, describe_training
+from auditor.deployed.upgrades import upgraded
+from auditor.design.calendar import Calendar
 from auditor.design.design import Design
 from auditor.design.functions import columns_of
 from auditor.diagnosis.case import Case
 from auditor.errors import AuditError
 from auditor.results import Check, Status
 
-FORMAT, VERSION = "regression-auditor model", 1
+FORMAT, VERSION = "regression-auditor model", 2
 FILE_NAME = "model.json"
 Triangle = list[list[float]]  # the rows of a matrix, each up to the diagonal
 
@@ -42,6 +44,7 @@ class GivenModel:
     weights: str | None
     order: str | None
     group: str | None
+    calendar: Calendar | None  # of `order`; None leaves it to the new rows
     coefficients: dict[str, float | None]  # None: aliased
     encoding: dict[str, Any]
 
@@ -54,6 +57,7 @@ class GivenModel:
             weights.text if weights else None,
             config.order,
             config.group,
+            design.rows.calendar,
             dict(zip(encoding.names, estimates, strict=True)),
             encoding.to_dict() | {"kinds": kinds},
         )
@@ -158,8 +162,12 @@ def read_stored(path: Path) -> GivenModel:
             f"{path} has schema version {version}, and this auditor reads up to version {VERSION}. "
             "Upgrade the auditor."
         )
-    if version != VERSION:
+    if not isinstance(version, int) or version < 1:
         raise damaged(path, "it has no valid schema_version")
+    try:
+        content = upgraded(content, VERSION)
+    except (AuditError, LookupError, TypeError) as error:
+        raise damaged(path, f"its parts do not fit together: {error}") from None
     try:
         return TypeAdapter(GivenModel if content.get("origin") == "typed" else StoredModel).validate_python(
             content

@@ -46,7 +46,7 @@ def typed_model(
     reduced = {p for t in outline.terms for p, full in zip(t.parts, t.indicators, strict=True) if not full}
     levels = {p.text: _levels(p, outline, seen.get(p, ()), given, p in reduced) for p in factors}
     encoding = Encoding.from_dict(
-        {"formula": formula.text, "kinds": kinds, "learned": scope.learned, "levels": levels}
+        {"formula": formula.text, "kinds": kinds, "learned": scope.learned, "levels": levels, "declared": {}}
     )
     _check_names(encoding.names, given)
     notes = [

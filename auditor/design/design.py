@@ -8,15 +8,17 @@ from typing import TypeVar
 
 import numpy as np
 
-from auditor.arrays import Floats, Ints
+from auditor.arrays import Floats
 from auditor.config import Config
 from auditor.data.frame import Frame
 from auditor.design.encoding import Encoding, learn_encoding
-from auditor.design.rows import TAIL, Rows, Source, describe_left_out, select_rows
-from auditor.design.sequence import lead_ins, run_numbers, tail
+from auditor.design.rows import TAIL, Rows, describe_left_out, select_rows
+from auditor.design.sequence import clock_of, lead_ins, tail
+from auditor.design.source import Source
 from auditor.design.spec import Spec
 from auditor.design.syntax import Node
 from auditor.errors import AuditError
+from auditor.stats.clock import Clock
 from auditor.wording import counted
 
 T = TypeVar("T")
@@ -40,8 +42,8 @@ class Block:
     projections: dict[int, Floats] = field(default_factory=dict)  # for statistics that share a pass
 
     @cached_property
-    def runs(self) -> Ints:
-        return run_numbers(self.frame)
+    def clock(self) -> Clock:
+        return clock_of(self.frame)
 
     def weighted(self, values: Floats) -> Floats:
         return values if self.root_weights is None else values * self.root_weights

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property, partial
 from typing import Any
 
@@ -10,10 +10,12 @@ import numpy as np
 
 from auditor.arrays import Floats, Ints
 from auditor.data.frame import Frame, Labels, spell
+from auditor.data.table import Declared
 from auditor.design import bases
 from auditor.design.expressions import Scope, require_finite
 from auditor.design.formula import MAX_COLUMNS, Formula, Term, read_formula
 from auditor.design.functions import BASES, FACTORS, LEARNED, columns_of, settings, walk
+from auditor.design.levels import in_order
 from auditor.design.rows import Rows, too_many_levels
 from auditor.design.sequence import numbers
 from auditor.design.syntax import Node
@@ -161,11 +163,13 @@ class Encoding:
             "kinds": {name: self.scope.kinds[name] for name in used},
             "learned": dict(self.scope.learned),
             "levels": {part.text: list(factor.levels) for part, factor in self.factors.items()},
+            "declared": {name: asdict(found) for name, found in self.scope.declared.items() if name in used},
         }
 
     @classmethod
     def from_dict(cls, stored: Mapping[str, Any]) -> "Encoding":
-        formula, scope = read_formula(stored["formula"]), Scope(stored["kinds"], stored["learned"])
+        declared = {name: Declared(tuple(d["levels"]), d["values"]) for name, d in stored["declared"].items()}
+        formula, scope = read_formula(stored["formula"]), Scope(stored["kinds"], stored["learned"], declared)
         parts = [part for part in formula.parts if part.text in stored["levels"]]
         return cls(
             formula, scope, {part: _factor(part, stored["levels"][part.text], scope) for part in parts}
@@ -179,7 +183,7 @@ def learn_encoding(formula: Formula, scope: Scope, rows: Rows) -> Encoding:
             "A linear model needs a number on the left of ~."
         )
     learned: dict[str, Any] = {}
-    scope = Scope(scope.kinds, learned)
+    scope = replace(scope, learned=learned)
     for expression in (formula.response, *formula.parts, *formula.offsets):
         for node in walk(expression, past_shifts=False):
             if node.calls(*LEARNED) and node.text not in learned:
@@ -187,13 +191,11 @@ def learn_encoding(formula: Formula, scope: Scope, rows: Rows) -> Encoding:
     for part, counts in rows.levels.items():
         if len(counts) > MAX_COLUMNS or (len(counts) > 10 and len(counts) > 0.9 * rows.n):
             raise too_many_levels(part, f"{len(counts):,}")
-    factors = {part: _factor(part, _in_order(list(counts)), scope) for part, counts in rows.levels.items()}
+    factors = {
+        part: _factor(part, in_order(counts, scope.declared_for(part)), scope)
+        for part, counts in rows.levels.items()
+    }
     return Encoding(formula, scope, factors)
-
-
-def _in_order(levels: list[Any]) -> list[Any]:
-    """Alphabetical whatever the case, as R sorts in most locales."""
-    return sorted(levels, key=lambda v: (v.casefold(), v.swapcase()) if isinstance(v, str) else v)
 
 
 def _factor(part: Node, levels: list[Any], scope: Scope) -> Factor:
@@ -220,7 +222,8 @@ def _factor(part: Node, levels: list[Any], scope: Scope) -> Factor:
 def _applied(frame: Frame, node: Node, scope: Scope, function: Callable[[Floats, Ints], Floats]) -> Floats:
     values = scope.numbers(node, frame)
     require_finite(node, values, frame)
-    return function(values, frame.rows)
+    known = ~np.isnan(values)  # an ifelse() further out may fill the rest
+    return function(values, frame.rows) if known.all() else function(values[known], frame.rows[known])
 
 
 @dataclass(frozen=True)

@@ -1,17 +1,19 @@
 """Evaluates an expression on a frame. Columns and functions have separate namespaces."""
 
 import operator
-from collections.abc import Mapping
-from dataclasses import dataclass, field
-from functools import lru_cache, reduce
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from functools import reduce
 from typing import Any
 
 import numpy as np
 
-from auditor.arrays import Floats
-from auditor.data.frame import Column, Frame, Kind, Labels, is_missing, spell, spelled
+from auditor.arrays import Floats, Mask
+from auditor.data.frame import Column, Frame, Kind, Labels, is_missing, spelled
+from auditor.data.table import Declared
 from auditor.design import functions
 from auditor.design.functions import ELEMENTWISE, EXTREMES, FACTORS, SHIFTS, operands
+from auditor.design.levels import level_numbers, ranks, typed_number
 from auditor.design.syntax import COMPARISONS, Node
 from auditor.errors import AuditError
 
@@ -27,12 +29,19 @@ _LOGICAL = (*COMPARISONS, "in", "not in", "and", "or", "not")
 
 
 def slot(node: Node) -> str:
-    """The frame column that holds a data column, or a lag or difference worked out beforehand."""
+    """The frame column that holds a data column, or an expression whose values are given, such as a lag."""
     return node.name if node.kind == "column" else f"\0{node.text}"
 
 
 def is_transparent(node: Node) -> bool:
     return node.kind == "brackets" or node.calls("I", "offset", *FACTORS)
+
+
+def underlying_column(node: Node) -> str | None:
+    """The column whose own values an expression gives."""
+    if is_transparent(node) or node.calls("lag"):
+        return underlying_column(node.args[0])
+    return node.name if node.kind == "column" else None
 
 
 def require_finite(node: Node, values: Floats, frame: Frame) -> None:
@@ -57,6 +66,25 @@ def require_finite(node: Node, values: Floats, frame: Frame) -> None:
 class Scope:
     kinds: Mapping[str, Kind]
     learned: Mapping[str, Any] = field(default_factory=dict)  # by the text of the call that learned it
+    declared: Mapping[str, Declared] = field(default_factory=dict)
+    filtering: bool = False  # as in `where`, for which a blank cell is known to differ from any value
+
+    def declared_for(self, node: Node) -> Declared:
+        return self.declared.get(underlying_column(node) or "", Declared())
+
+    def holds(self, condition: Node, frame: Frame) -> Floats:
+        """For `where`: 1 or 0, or NaN where a missing value leaves it open."""
+        return np.sign(np.abs(replace(self, filtering=True).numbers(condition, frame)))
+
+    def lacking(self, requirements: Iterable[Node], frame: Frame) -> Iterator[tuple[Node, Mask]]:
+        """Each input, with the rows that cannot do without it and do not have it."""
+        for node in requirements:
+            inputs, unknown = functions.inputs_of(node), np.array(True)
+            if inputs != (node,):
+                # Whatever scale() is yet to learn, it leaves the same rows missing.
+                unlearned = {inner.text: [0.0, 1.0] for inner in functions.walk(node)}
+                unknown = is_missing(replace(self, learned={**unlearned, **self.learned}).column(node, frame))
+            yield from ((needed, unknown & is_missing(frame.columns[slot(needed)])) for needed in inputs)
 
     def kind(self, node: Node) -> Kind:
         if node.kind == "column":
@@ -83,12 +111,18 @@ class Scope:
 
     def numbers(self, node: Node, frame: Frame) -> Floats:
         values = self.column(node, frame)
-        if isinstance(values, Labels):
-            raise AuditError(f"'{node.label}' is text, and a number is needed here.")
-        return values
+        return self._as_numbers(values, node) if isinstance(values, Labels) else values
+
+    def _as_numbers(self, values: Labels, node: Node) -> Floats:
+        values = values.compacted()
+        numbers = level_numbers(values.names, self.declared_for(node))
+        if np.isnan(numbers).any():
+            word = values.names[int(np.isnan(numbers).argmax())]
+            raise AuditError(f"{node.text} is text, such as '{word}', and a number is needed here.")
+        return np.asarray(values.looked_up(numbers, np.nan))
 
     def _value(self, node: Node, frame: Frame) -> Any:
-        if node.kind == "column" or node.calls(*SHIFTS):
+        if node.kind == "column" or node.calls(*SHIFTS) or slot(node) in frame.columns:
             return frame.columns[slot(node)]
         if node.kind in ("number", "boolean"):
             return np.float64(node.name)
@@ -100,7 +134,7 @@ class Scope:
             return self._compared(node.name, node.args[0], node.args[1], frame)
         if node.applies("in", "not in"):
             subject, choices = node.args
-            items = choices.args if choices.kind == "list" else [choices]
+            items = choices.args if choices.kind in ("list", "brackets") else [choices]
             found = reduce(np.maximum, (self._compared("==", subject, i, frame=frame) for i in items), 0.0)
             return found if node.name == "in" else 1 - found
         if node.calls("is.na"):
@@ -112,9 +146,9 @@ class Scope:
         return self._computed(node, [self._number(child, node, frame) for child in operands(node)])
 
     def _number(self, node: Node, within: Node, frame: Frame) -> Any:
-        if self.kind(node) == "text":
+        if node.kind == "text":
             raise AuditError(f"In {within.text}, {node.text} is text, and a number is needed.")
-        return self._value(node, frame)
+        return self.numbers(node, frame) if self.kind(node) == "text" else self._value(node, frame)
 
     def _computed(self, node: Node, values: list[Any]) -> Any:
         if node.kind == "call":
@@ -153,68 +187,50 @@ class Scope:
         return Labels(np.where(np.isnan(truth), -1, codes), both.levels)
 
     def _compared(self, name: str, left: Node, right: Node, frame: Frame) -> Any:
-        compare = _COMPARE[name]
-        a, b = self._comparable(left, right, frame), self._comparable(right, left, frame)
-        if not any(isinstance(side, Labels | str) for side in (a, b)):
-            return np.where(np.isnan(a) | np.isnan(b), np.nan, compare(a, b))
-        if isinstance(a, Labels) and isinstance(b, str):
-            *levels, value = (
-                _in_their_order([*a.names, b], left) if name not in ("==", "!=") else [*a.names, b]
-            )
-            return a.looked_up(np.array([compare(level, value) for level in levels], float), np.nan)
-        if isinstance(a, str) and isinstance(b, Labels):
-            return self._compared(name.translate(str.maketrans("<>", "><")), right, left, frame)
-        if not all(isinstance(side, Labels | str) for side in (a, b)):
-            raise AuditError(f"Cannot compare {left.text} with {right.text}: one is text and one is not.")
-        sides: list[Any] = [
-            s if isinstance(s, Labels) else Labels.of(np.zeros(len(frame), int), [s]) for s in (a, b)
-        ]
-        both = Labels.concat(sides)
-        ranks = both.looked_up(np.argsort(np.argsort(both.names)).astype(float), np.nan).reshape(2, -1)
-        return np.where(np.isnan(ranks).any(axis=0), np.nan, compare(*ranks))
+        is_equality = name in ("==", "!=")
+        if self.kind(left) == self.kind(right) == "text":
+            a, b = self._as_ranks(left, right, frame, is_equality)
+        else:
+            a, b = (self._comparable(*sides, frame, is_equality) for sides in ((left, right), (right, left)))
+        found = _COMPARE[name](a, b) * 1.0
+        return found if is_equality and self.filtering else np.where(np.isnan(a) | np.isnan(b), np.nan, found)
 
-    def _comparable(self, node: Node, other: Node, frame: Frame) -> Any:
-        """A literal takes the type of what it is compared with."""
-        wanted = self.kind(other)
-        if node.kind == "number" and wanted == "text":
-            return spell(float(node.name))
+    def _as_ranks(self, left: Node, right: Node, frame: Frame, is_equality: bool) -> list[Floats]:
+        """Two texts as numbers that compare as they do."""
+        sides: list[Any] = [
+            Labels.of(np.zeros(1, int), [side.name]) if side.kind == "text" else self.column(side, frame)
+            for side in (left, right)
+        ]
+        subject, value = (right, sides[0]) if left.kind == "text" else (left, sides[1])
+        levels = [*dict.fromkeys(sides[0].names + sides[1].names), *value.names[-1:]]
+        keys = np.arange(len(levels), dtype=float)
+        if levels and not is_equality:
+            keys = ranks(levels, subject, self.declared_for(subject))
+        by_level = dict(zip(levels, keys.tolist(), strict=True))
+        return [side.looked_up(np.array([by_level[n] for n in side.names], float), np.nan) for side in sides]
+
+    def _comparable(self, node: Node, other: Node, frame: Frame, is_equality: bool) -> Any:
+        """A literal takes the type of what it is compared with, and a level stands for its number."""
+        wanted, spellings = self.kind(other), self.declared_for(other).values
+        if (node.kind == "text" or (node.kind == "number" and wanted == "date")) and node.name in spellings:
+            return spellings[node.name]
         if wanted == "date" and node.kind != "text" and not functions.inputs_of(node):
             raise AuditError(
                 f"{other.text} holds dates. Compare it with a quoted date, such as '2024-01-31'."
             )
-        if node.kind != "text" or wanted == "text":
-            return self._value(node, frame)
-        value = typed_number(node.name, wanted)
-        if np.isnan(value):
-            held = "dates, written like '2024-01-31'" if wanted == "date" else f"{wanted}s"
-            raise AuditError(f"Cannot compare {other.text} with {node.text}: it holds {held}.")
-        return value
-
-
-def _in_their_order(texts: list[str], node: Node) -> list[Any]:
-    """Months and quarters that are held as levels must not be put in alphabetical order."""
-    from auditor.data.types.dates import looks_like_a_date
-
-    if not any(map(looks_like_a_date, {texts[0], texts[-1]})):
-        return texts
-    moments = [typed_number(text, "date") for text in texts]
-    if unread := [text for text, found in zip(texts, moments, strict=True) if np.isnan(found)]:
-        raise AuditError(
-            f"Cannot put {node.text} in order: '{unread[0]}' is not a date with a year. "
-            f"List the values that you want instead, as in {node.text} in ['{texts[0]}']."
-        )
-    return moments
-
-
-@lru_cache(maxsize=4096)
-def typed_number(text: str, kind: Kind) -> float:
-    """Text from a config as a value of a column of that kind, or NaN."""
-    if kind == "date":
-        from auditor.data.types.dates import moment
-
-        found = moment(text)
-        return np.nan if found is None else found
-    try:
-        return float({"true": "1", "false": "0"}.get(text.lower(), text))
-    except ValueError:
-        return np.nan
+        if node.kind == "text":
+            value = typed_number(node.name, wanted)
+            # A column that is blank throughout was taken for numbers, for want of any sign.
+            if np.isnan(value) and not is_missing(self.column(other, frame)).all():
+                held = "dates, written like '2024-01-31'" if wanted == "date" else f"{wanted}s"
+                raise AuditError(f"Cannot compare {other.text} with {node.text}: it holds {held}.")
+            return value
+        values = self._value(node, frame)
+        if not isinstance(values, Labels):
+            return values
+        if not is_equality:
+            return self._as_numbers(values, node)
+        numbers = level_numbers(values.names, self.declared_for(node))
+        return values.looked_up(
+            np.where(np.isnan(numbers), np.inf, numbers), np.nan
+        )  # a word equals no number

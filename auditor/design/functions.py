@@ -113,7 +113,32 @@ def columns_of(*nodes: Node) -> tuple[str, ...]:
     return tuple(dict.fromkeys(n.name for node in nodes for n in walk(node) if n.kind == "column"))
 
 
+def requirements_of(*nodes: Node) -> tuple[Node, ...]:
+    """What a row must have: each input, or else the expression that may do without it."""
+    found: list[Node] = []
+    for node in nodes:
+        if node.kind == "column" or node.calls(*SHIFTS, "ifelse") or node.applies("and", "or"):
+            found.append(node)
+        elif not node.calls("is.na"):
+            found += requirements_of(*operands(node))
+    return tuple(dict.fromkeys(found))
+
+
+def minds_gaps(node: Node) -> bool:
+    """Such as is.na(x) and ifelse(is.na(x), 0, x), which have a value where x has none."""
+    return node.calls("is.na") or (node.calls("ifelse") and any(n.calls("is.na") for n in walk(node.args[0])))
+
+
+def quantities_of(*nodes: Node) -> tuple[Node, ...]:
+    """The inputs, with a filled one in place of the column that it fills: what every fitted row has."""
+    found: list[Node] = []
+    for node in nodes:
+        is_quantity = node.kind == "column" or node.calls(*SHIFTS) or minds_gaps(node)
+        found += [node] if is_quantity else quantities_of(*operands(node))
+    return tuple(dict.fromkeys(found))
+
+
 def inputs_of(*nodes: Node) -> tuple[Node, ...]:
-    """The columns, lags and differences that a row must have for these expressions."""
+    """The columns, lags and differences that these expressions read."""
     found = (n for node in nodes for n in walk(node, past_shifts=False))
     return tuple(dict.fromkeys(n for n in found if n.kind == "column" or n.calls(*SHIFTS)))

@@ -3,20 +3,22 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
-from functools import partial
 from typing import Any
 
 import numpy as np
 
 from auditor.arrays import Mask
 from auditor.config import Config, Exclusion
-from auditor.data.frame import Frame, Kind, Labels, is_missing, spell
+from auditor.data.frame import Frame, Kind, Labels, spell
 from auditor.data.parts import Parts
-from auditor.data.table import Loaded
-from auditor.design.expressions import Scope, require_finite, slot, typed_number
-from auditor.design.functions import LEARNED, SHIFTS, inputs_of, walk
-from auditor.design.sequence import GROUP, arranged, numbers, shifts_in, tail, with_shifts
+from auditor.design.calendar import Calendar
+from auditor.design.expressions import Scope, require_finite
+from auditor.design.functions import LEARNED, SHIFTS, requirements_of, walk
+from auditor.design.levels import typed_number
+from auditor.design.sequence import GROUP, numbers, shifts_in, tail, with_shifts
+from auditor.design.source import Source
 from auditor.design.spec import Spec
+from auditor.design.spelling import Twins
 from auditor.design.syntax import Node, column
 from auditor.errors import AuditError
 from auditor.results import RowsLeftOut
@@ -36,15 +38,6 @@ class NoRowsLeft(AuditError):
 
 
 @dataclass(frozen=True)
-class Source:
-    """The rows that `where` keeps, in order, with the groups numbered."""
-
-    parts: Parts
-    scope: Scope
-    rows_read: int
-
-
-@dataclass(frozen=True)
 class Rows:
     """The rows to fit, and what one pass over them found."""
 
@@ -55,40 +48,12 @@ class Rows:
     levels: dict[Node, Counter[Any]]  # rows at each level of each factor
     groups: int = 0
     group_mates: float = 0.0  # other rows in a row's group, on average
+    group_twins: Twins = ()
+    calendar: Calendar | None = None
 
     @property
     def n(self) -> int:
         return sum(self.sizes)
-
-
-def open_source(loaded: Loaded, spec: Spec, config: Config) -> Source:
-    scope, parts = Scope(loaded.kinds), loaded.parts
-    for exclusion in config.exclude:
-        _check_exclusion(exclusion, loaded)
-    if spec.where:
-        if shifts_in([spec.where]):
-            raise AuditError("`where` is applied before lags and differences, so it cannot use them.")
-        if scope.kind(spec.where) != "boolean" and spec.where.kind != "column":
-            raise AuditError(f"`where` must be a condition, such as x > 0; '{spec.where.text}' is not one.")
-        parts = parts.derive(partial(_where, condition=spec.where, scope=scope))
-    return Source(arranged(parts, config.order, config.group), scope, sum(loaded.sizes))
-
-
-def _where(frame: Frame, condition: Node, scope: Scope) -> Frame:
-    return frame[np.abs(scope.numbers(condition, frame)) > 0]
-
-
-def _check_exclusion(exclusion: Exclusion, loaded: Loaded) -> None:
-    if exclusion.data_sha256 and exclusion.data_sha256.lower() != loaded.sha256():
-        raise AuditError(
-            f"`exclude` ({exclusion.reason}) names rows of another version of the data: its data_sha256 no "
-            "longer matches. Find the rows again, or exclude them by `ids`."
-        )
-    count = sum(loaded.sizes)
-    if absent := [row for row in exclusion.rows if not 1 <= row <= count]:
-        raise AuditError(
-            f"`exclude` names row {listed(absent)}, but the data's rows run from 1 to {count:,}."
-        )
 
 
 def excluded_rows(exclusion: Exclusion, frame: Frame, id_column: str | None, kind: Kind) -> Mask:
@@ -119,9 +84,8 @@ class _Sieve:
         for exclusion in self.exclusions:
             rows = excluded_rows(exclusion, frame, self.id, self.scope.kinds.get(self.id or "", "text"))
             yield (f"excluded: {exclusion.reason}", None), rows
-        for node in self.needed:
-            reason = "no earlier value" if node.calls(*SHIFTS) else MISSING
-            yield (reason, node.label), is_missing(frame.columns[slot(node)])
+        for node, rows in self.scope.lacking(self.needed, frame):
+            yield ("no earlier value" if node.calls(*SHIFTS) else MISSING, node.label), rows
         if weights := self.spec.weights:
             if any(node.calls(*LEARNED) for node in walk(weights)):
                 raise AuditError("`weights` cannot use scale(), center() or a basis.")
@@ -197,15 +161,16 @@ def select_rows(
     parts = with_shifts(source.parts, shifts_in(expressions), source.scope, config.order)
     factors = tuple(part for part in spec.formula.parts if source.scope.is_factor(part))
     sieve = _Sieve(
-        spec, source.scope, config.exclude, config.id, inputs_of(*expressions, *keys), factors, screen
+        spec, source.scope, config.exclude, config.id, requirements_of(*expressions, *keys), factors, screen
     )
     surveys = list(parts.map(sieve.survey))
 
     counts = Counter[Reason]()
     if spec.where:
-        counts[f"not kept by where: {spec.where.text}", None] = source.rows_read - sum(
-            s.offered for s in surveys
-        )
+        offered = sum(survey.offered for survey in surveys)
+        counts[f"not kept by where: {spec.where.text}", None] = source.rows_read - source.totals - offered
+    if source.totals:
+        counts["total of other rows", None] = source.totals
     levels = {node: Counter[Any]() for node in factors}
     for survey in surveys:
         counts.update(survey.left_out)
@@ -224,6 +189,8 @@ def select_rows(
         levels,
         sizes.count if sizes else 0,
         float(sizes.outer()[0, 0]) / n - 1 if sizes else 0.0,
+        source.group_twins,
+        source.timing.calendar if source.timing else None,
     )
 
 

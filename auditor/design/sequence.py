@@ -7,25 +7,32 @@ from typing import Any
 
 import numpy as np
 
-from auditor.arrays import Floats, Ints, Mask
+from auditor.arrays import Floats
 from auditor.data.frame import Column, Frame, Labels, numpy_numbers, spell
 from auditor.data.parts import Parts
+from auditor.design.calendar import steps_between
 from auditor.design.expressions import Scope, require_finite, slot
 from auditor.design.functions import SHIFTS, walk, whole_setting
 from auditor.design.syntax import Node
 from auditor.errors import AuditError
+from auditor.stats.clock import NEW_SERIES, Clock
 
 # Columns that the auditor adds to a frame. No file can name a column so.
 GROUP = "\0group"  # a number for each group
 POSITION = "\0position"  # among the fitted rows, in their order; only a sample has it
+STEP = "\0step"  # the time, in steps of its calendar; absent if it has none
 MAX_LAG = 2_000
 
 
-def arranged(parts: Parts, order: str | None, group: str | None) -> Parts:
-    """The rows sorted by group, then by order, so that each group is one run."""
+def group_names(parts: Parts, group: str) -> Any:
+    """The distinct labels as a sorted Arrow array, or None if the groups are numbers."""
+    levels = [labels for labels in parts.map(partial(_distinct, name=group)) if labels is not None]
+    return Labels.concat(levels).levels.sort() if levels else None
+
+
+def arranged(parts: Parts, order: str | None, group: str | None, names: Any) -> Parts:
+    """The rows sorted by group, then by order, so that each group is one run. `names` are the groups'."""
     if group:
-        levels = [labels for labels in parts.map(partial(_distinct, name=group)) if labels is not None]
-        names = Labels.concat(levels).levels.sort() if levels else None
         parts = parts.derive(partial(_with_group_numbers, name=group, names=names))
     keys = [GROUP] * bool(group) + [order] * bool(order)
     wanted = [key for key in keys if key]
@@ -72,20 +79,16 @@ def numbers(frame: Frame, name: str) -> Floats:
     return values
 
 
-def run_numbers(frame: Frame) -> Ints:
-    """Equal for rows that follow one another, unbroken, in one group."""
-    breaks = np.zeros(len(frame), bool)
-    for name, step in ((GROUP, 0), (POSITION, 1)):
+def clock_of(frame: Frame) -> Clock:
+    """Counts steps in time where the order has a calendar, and otherwise rows."""
+    steps = np.ones(len(frame), np.int64)
+    if STEP in frame.columns:
+        steps[1:] = steps_between(np.diff(numbers(frame, STEP)))
+    for name, usual in ((GROUP, 0), (POSITION, 1)):
         if name in frame.columns:
-            breaks[1:] |= np.diff(numbers(frame, name)) != step
-    return np.cumsum(breaks)
-
-
-def has_earlier(runs: Ints, lag: int) -> Mask:
-    """Which rows have a row `lag` steps before them in their run."""
-    found = np.zeros(len(runs), bool)
-    found[lag:] = runs[lag:] == runs[: max(len(runs) - lag, 0)]
-    return found
+            steps[1:][np.diff(numbers(frame, name)) != usual] = NEW_SERIES
+    steps[:1] = NEW_SERIES
+    return Clock(steps)
 
 
 def tail(frame: Frame, count: int) -> Frame:
@@ -123,12 +126,12 @@ def reach_of(shifts: Sequence[Node]) -> int:
 
 def _shifted(frame: Frame, lead: Frame, shifts: Sequence[Node], scope: Scope, order: str | None) -> Frame:
     frame = Frame.concat([lead, frame]) if len(lead) else frame
-    runs = run_numbers(frame)
+    clock = clock_of(frame)
     timed = np.ones(len(frame), bool)
     if order:
         times = numbers(frame, order)
         timed = ~np.isnan(times)
-        repeated = np.flatnonzero(has_earlier(runs, 1) & (times == np.roll(times, 1)))
+        repeated = np.flatnonzero(clock.has_earlier(1) & (times == np.roll(times, 1)))
         if len(repeated):
             at = repeated[0]
             raise AuditError(
@@ -140,14 +143,14 @@ def _shifted(frame: Frame, lead: Frame, shifts: Sequence[Node], scope: Scope, or
         if slot(node) in frame.columns:
             continue  # a sample keeps the lags that were worked out on all the rows
         steps = _steps(node)
-        known = has_earlier(runs, steps) & timed
+        known = clock.has_earlier(steps) & timed
         now = scope.column(node.args[0], frame) if node.calls("lag") else scope.numbers(node.args[0], frame)
         result: Column
         if isinstance(now, Labels):
-            result = Labels(np.where(known, np.roll(now.codes, steps), -1), now.levels)
+            result = Labels(np.where(known, clock.earlier(now.codes, steps), -1), now.levels)
         else:
             require_finite(node.args[0], now, frame)
-            earlier = np.where(known, np.roll(now, steps), np.nan)
+            earlier = np.where(known, clock.earlier(now, steps), np.nan)
             result = earlier if node.calls("lag") else now - earlier
         frame = frame.including({slot(node): result})
     return frame[len(lead) :]

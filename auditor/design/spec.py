@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from auditor.config import Config
+from auditor.config.schema import ALL_COLUMNS, missing_by_column
 from auditor.data.frame import Kind
 from auditor.data.table import Request
 from auditor.design.expressions import is_transparent
@@ -40,15 +41,28 @@ def request_for(config: Config) -> Request:
         read_formula(_formula_text(config))  # refuses a bad formula before any data is read
     weights = _weights(config, {})
     where = [parse(config.where, "`where`")] if config.where else []
-    amounts = [response, *([weights] if weights else [])]
     keys = [name for name in (config.order, config.group, config.id) if name]
-    uses = [use for node in amounts for use in _uses(node, "number")]
-    uses += [use for node in (*where, *_outermost(right)) for use in _uses(node, "any")]
+    uses = [*_uses(response, "number"), *(use for node in _outermost(right) for use in _uses(node, "term"))]
+    # Filters, weights and comparisons ask about a column. They type only one that is no part of the model.
+    modelled = {name for name, use in uses if use in ("term", "number", "factor")}
+    asked = [(name, use) for name, use in uses if use == "compared"]
+    asked += [
+        *(_uses(weights, "number") if weights else ()),
+        *(u for node in where for u in _uses(node, "any")),
+    ]
+    dotted = (
+        set(columns_of(*where)) - {*keys, *(columns_of(weights) if weights else ())} if everything else ()
+    )
+    uses = [(name, use) for name, use in uses if use != "compared"]
+    uses += [(name, use) for name, use in asked if name not in modelled and name not in dotted]
+    columns = tuple(dict.fromkeys([*columns_of(response, right, *filter(None, [weights]), *where), *keys]))
+    listed = missing_by_column(config.missing, config.data.missing)
     return Request(
-        columns=tuple(dict.fromkeys([*columns_of(response, right, *amounts, *where), *keys])),
+        columns=columns,
         everything=everything,
+        mentioned=frozenset(listed) - {ALL_COLUMNS, *columns},
         numeric=frozenset(name for name, use in uses if use == "number"),
-        factors=frozenset(name for name, use in uses if use == "factor"),
+        factors=frozenset(name for name, use in uses if use in ("factor", "compared")),
         identifiers=frozenset(name for name in (config.group, config.id) if name),
         order=config.order,
     )
@@ -80,7 +94,7 @@ def _outermost(node: Node) -> Iterator[Node]:
 
 
 def _uses(node: Node, use: str) -> Iterator[tuple[str, str]]:
-    """Each column with what it is used as: a number, a factor, or any type."""
+    """Each column with what it is used as: a term, a number, a factor, compared with text, or anything."""
     if node.kind == "column":
         yield node.name, use
         return
@@ -90,8 +104,15 @@ def _uses(node: Node, use: str) -> Iterator[tuple[str, str]]:
         literals = {
             item.kind for side in node.args for item in (side.args if side.kind == "list" else [side])
         }
-        use = "factor" if "text" in literals else "number" if "number" in literals else "any"
-    elif node.calls("ifelse", "is.na") or node.applies("and", "or", "not"):
+        use = "compared" if "text" in literals else "any"
+    elif node.calls("ifelse"):
+        test, *branches = operands(node)
+        yield from _uses(test, "any")
+        kinds = {branch.kind for branch in branches}
+        use = "number" if "number" in kinds else "factor" if "text" in kinds else use
+        yield from (found for branch in branches for found in _uses(branch, use))
+        return
+    elif node.calls("is.na") or node.applies("and", "or", "not"):
         use = "any"
     elif not (is_transparent(node) or node.calls("lag") or node.kind == "list"):
         use = "number"

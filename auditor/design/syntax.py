@@ -47,13 +47,27 @@ _TOKEN = re.compile(
     |(?P<symbol>\*\*|[<>=!]=|&&|\|\||%in%|%%|[-−+*/:^~()\[\],=<>&|!.%]))""",
     re.VERBOSE,
 )
-_SPELLINGS = {"**": "^", "&&": "and", "&": "and", "||": "or", "|": "or", "!": "not", "%in%": "in", "%": "%%"}
-_SPELLINGS |= {"−": "-"}
+_SPELLINGS = {"**": "^", "&&": "and", "&": "and", "||": "or", "|": "or", "!": "not", "−": "-"}
+# Python's `in` and `%` mean what R's operators do, but bind more loosely.
+_MEANINGS = {"%in%": "in", "%": "%%"}
 _WORDS = ("and", "or", "not", "in")
 _TRUTH = {"TRUE": "1", "True": "1", "true": "1", "FALSE": "0", "False": "0", "false": "0"}
-_BINDING = {"~": 1, "or": 2, "and": 3, "+": 6, "-": 6, "*": 7, "/": 7, "%%": 7, ":": 8, "^": 10}
+_BINDING = {
+    "~": 1,
+    "or": 2,
+    "and": 3,
+    "+": 6,
+    "-": 6,
+    "*": 7,
+    "/": 7,
+    "%": 7,
+    "%%": 8,
+    "%in%": 8,
+    ":": 9,
+    "^": 11,
+}
 _BINDING |= dict.fromkeys((*COMPARISONS, "in", "not"), 5)
-_PREFIX_BINDING = {"not": 4, "-": 9, "+": 9}
+_PREFIX_BINDING = {"not": 4, "-": 10, "+": 10}
 
 
 def column(name: str) -> Node:
@@ -142,9 +156,8 @@ class _Parser:
             if left.applies(*COMPARISONS) and operator in COMPARISONS:
                 self.refuse("write a chain of comparisons with `and`")
             space = "" if operator in "^:" else " "
-            left = self.node(
-                f"{left.text}{space}{operator}{space}{right.text}", "operator", operator, left, right
-            )
+            text = f"{left.text}{space}{operator}{space}{right.text}"
+            left = self.node(text, "operator", _MEANINGS.get(operator, operator), left, right)
         self.nesting -= 1
         return left
 

@@ -13,6 +13,7 @@ from auditor.design.rows import Rows
 from auditor.design.sequence import shifts_in
 from auditor.diagnosis.budget import Part, levels_for
 from auditor.diagnosis.classical import Classical
+from auditor.diagnosis.codes import Code, likely_codes
 from auditor.diagnosis.copies import Copies, find_copies, telling_columns
 from auditor.diagnosis.influence import Deletions
 from auditor.diagnosis.row_harm import HeldRows, sort_held_rows
@@ -44,6 +45,10 @@ class Case:
     def with_covariance(self, fit: Fit, config: Config) -> "Case":
         """The covariance changes no residual, so the working model stands."""
         return replace(self, config=config, fit=fit)
+
+    @cached_property
+    def codes(self) -> list[Code]:
+        return likely_codes(self.specimen)
 
     @cached_property
     def held(self) -> HeldRows:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from auditor.arrays import Floats
-from auditor.design.sequence import run_numbers
+from auditor.design.sequence import clock_of
 from auditor.diagnosis.sample import Sample
 from auditor.diagnosis.sums import FULL_WHITE_COLUMNS, Sums
 from auditor.fit.solution import Solution
@@ -62,16 +62,16 @@ class Classical:
         n, df, rank, pairs = solution.n, solution.df, solution.rank, totals["pairs"]
         if not pairs[0] or df < 2:
             return dict.fromkeys(("durbin_watson", "durbin_watson_p", "breusch_godfrey"))
-        moves, bends = totals["durbin_watson"]
+        moves, bends, triples = totals["durbin_watson"]
         if n < EXACT_DURBIN_WATSON:
             q = solution.project(solution.encoder.block(self.sample.frame))[0]
-            p = serial.durbin_watson_exact_p(moves / df, q, run_numbers(self.sample.frame))
+            p = serial.durbin_watson_exact_p(moves / df, q, clock_of(self.sample.frame))
         else:
-            p = serial.durbin_watson_normal_p(moves / df, df, pairs[0], pairs[1], totals["steps"], bends)
+            p = serial.durbin_watson_normal_p(moves / df, df, pairs[0], triples, totals["steps"], bends)
         godfrey = n * explained(self._gram("mean_side"), list(range(rank)), [rank + 2], rank + 3)[0] / df
         lags = int(np.clip(n // 5, 1, np.count_nonzero(pairs)))
         correlations = totals["products"][:lags] / df
-        box = float(n * (n + 2) * (correlations**2 / pairs[:lags]).sum())
+        box = float(n * (n + 2) * (correlations**2 / np.maximum(pairs[:lags], 1)).sum())
         return {
             "durbin_watson": moves / df,
             "durbin_watson_p": p,

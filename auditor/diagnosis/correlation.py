@@ -5,7 +5,8 @@ import numpy as np
 from auditor.arrays import Floats, Ints, Mask
 from auditor.diagnosis.regression import Regression
 from auditor.diagnosis.specimen import Specimen
-from auditor.diagnosis.whitening import Correlation, filtered, follows_used
+from auditor.diagnosis.whitening import Correlation
+from auditor.stats.clock import Autoregression
 from auditor.stats.clusters import group_totals
 from auditor.stats.serial import durbin_watson_exact_p
 from auditor.stats.tails import f_tail, normal_two_sided
@@ -35,7 +36,7 @@ def correlation_in(specimen: Specimen, residuals: Floats, used: Mask, level: flo
         if not found:
             break
         lags.append(found)
-        values = filtered(values, follows_used(specimen.runs, used, found[0]), *found) * used
+        values = Autoregression(specimen.clock, found[1], found[0], used).whitened(values) * used
     shared = 0.0 if groups is None else _within_group(values, specimen, groups, used, level)
     return Correlation(tuple(lags), shared)
 
@@ -43,7 +44,7 @@ def correlation_in(specimen: Specimen, residuals: Floats, used: Mask, level: flo
 def _strongest_lag(
     values: Floats, specimen: Specimen, used: Mask, level: float, filtered_before: bool
 ) -> tuple[int, float] | None:
-    runs, groups = specimen.runs, specimen.groups
+    clock, groups = specimen.clock, specimen.groups
     own_mean = np.zeros(len(values))
     if groups is not None:  # so that what a group shares is not taken for serial correlation
         sizes = np.maximum(group_totals(used * 1.0, groups), 1)
@@ -56,23 +57,18 @@ def _strongest_lag(
     if df < 5 or not values.any():
         return None
     variance, best = values @ values / df, None
-    unbroken = runs[0] == runs[-1]
     for lag in (lag for lag in (_LAGS if specimen.time else _UNORDERED_LAGS) if lag == 1 or lag <= df / 5):
-        paired = used[lag:] & used[:-lag]
-        if not unbroken:
-            paired &= runs[lag:] == runs[:-lag]
+        paired = used & clock.has_earlier(lag) & clock.earlier(used, lag)
         pairs = np.count_nonzero(paired)
         if pairs < 8:
             break
-        later = values[lag:] * paired
-        total = later @ values[:-lag] / variance + own_mean[lag:] @ paired
+        later, earlier = values * paired, clock.earlier(values, lag)
+        total = later @ earlier / variance + own_mean @ paired
         if abs(total) < 2 * np.sqrt(pairs) and (lag > 1 or not specimen.sample.complete):
             continue
         total += specimen.shared_leverage(lag) @ paired if unbiasing else 0
         # Unequal variance that neighbours share makes the products vary more than their count implies.
-        spread = np.sqrt(
-            max(float(pairs), float(later**2 @ values[:-lag] ** 2 / variance**2 - 2 * total**2 / pairs))
-        )
+        spread = np.sqrt(max(float(pairs), float(later**2 @ earlier**2 / variance**2 - 2 * total**2 / pairs)))
         z = abs(total) / spread
         p = normal_two_sided(z)
         if lag == 1 and total > 0 and not filtered_before and used.all():
@@ -88,7 +84,9 @@ def _exact_p(values: Floats, specimen: Specimen) -> float:
     if not specimen.time or specimen.groups is not None or specimen.n >= _SHORT_SERIES:
         return 1.0
     return durbin_watson_exact_p(
-        float((np.diff(values) ** 2).sum() / (values @ values)), specimen.q, specimen.runs
+        float(np.diff(values) ** 2 @ specimen.clock.has_earlier(1)[1:] / (values @ values)),
+        specimen.q,
+        specimen.clock,
     )
 
 

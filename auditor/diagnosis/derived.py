@@ -6,7 +6,6 @@ from itertools import combinations
 import numpy as np
 
 from auditor.arrays import Floats
-from auditor.design.sequence import has_earlier
 from auditor.diagnosis.predictors import Grouping, Measure, Predictor
 from auditor.diagnosis.specimen import Specimen
 
@@ -66,6 +65,6 @@ def sources_of(measure: Measure, specimen: Specimen) -> tuple[Predictor, ...]:
 
 
 def is_lagged_response(measure: Measure, specimen: Specimen) -> bool:
-    paired = np.flatnonzero(has_earlier(specimen.runs, 1))
+    paired = np.flatnonzero(specimen.clock.has_earlier(1))
     same = np.isclose(measure.values[paired], specimen.response[paired - 1], rtol=1e-5, atol=0)
     return bool(specimen.time and measure.distinct > 2 and len(paired) and same.mean() > 0.9)

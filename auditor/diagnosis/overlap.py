@@ -9,7 +9,7 @@ import numpy as np
 from auditor.arrays import Floats, Ints
 from auditor.design.encoding import TermColumns
 from auditor.design.formula import is_product
-from auditor.design.functions import columns_of, inputs_of
+from auditor.design.functions import columns_of, quantities_of
 from auditor.design.syntax import Node
 from auditor.fit.model import Fit
 from auditor.stats import qr
@@ -70,7 +70,7 @@ class Overlap:
         terms: dict[frozenset[Node], list[TermColumns]] = {}
         for term in self.fit.encoding.terms:
             if len(self.places(term)):
-                terms.setdefault(frozenset(inputs_of(*term.parts)), []).append(term)
+                terms.setdefault(frozenset(quantities_of(*term.parts)), []).append(term)
         alone = {node for inputs in terms if len(inputs) == 1 for node in inputs}
         return [
             Family(
@@ -90,7 +90,7 @@ class Overlap:
             term
             for term in self.fit.encoding.terms
             if term in own
-            or (is_product(term.parts) and any(f.inputs <= set(inputs_of(*term.parts)) for f in families))
+            or (is_product(term.parts) and any(f.inputs <= set(quantities_of(*term.parts)) for f in families))
         ]
 
     def inflation(self, blocks: Sequence[Ints], given: Ints | None = None) -> list[Floats]:

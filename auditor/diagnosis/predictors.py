@@ -9,7 +9,7 @@ import numpy as np
 from auditor.arrays import Floats, Ints, Mask
 from auditor.data.frame import Frame
 from auditor.design.encoding import Encoding
-from auditor.design.functions import LEARNED, columns_of, inputs_of
+from auditor.design.functions import LEARNED, columns_of, quantities_of
 from auditor.design.syntax import Node, parse
 from auditor.stats.sampling import largest
 
@@ -158,7 +158,7 @@ def underlying(part: Node) -> Node:
 
 def family(part: Node) -> frozenset[Node]:
     """Parts made from the same inputs are one predictor, however it is shaped."""
-    return frozenset(inputs_of(part))
+    return frozenset(quantities_of(part))
 
 
 def predictors_of(

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from auditor.arrays import Floats, Ints
-from auditor.design.functions import columns_of, inputs_of
+from auditor.design.functions import columns_of, quantities_of
 from auditor.diagnosis.derived import is_lagged_response, sources_of
 from auditor.diagnosis.overlap import Family, Overlap, per_column
 from auditor.diagnosis.predictors import Measure
@@ -35,7 +35,9 @@ class Rivalry:
         return Overlap(self.specimen.fit)
 
     def _measure_of(self, family: Family) -> Measure | None:
-        own = (m for m in self.specimen.measures if m.node and frozenset(inputs_of(m.node)) == family.inputs)
+        own = (
+            m for m in self.specimen.measures if m.node and frozenset(quantities_of(m.node)) == family.inputs
+        )
         return next(own, None)
 
     def _is_control(self, family: Family) -> bool:

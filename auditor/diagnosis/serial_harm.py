@@ -6,7 +6,6 @@ from auditor.arrays import Floats, Ints
 from auditor.diagnosis.specimen import Specimen
 from auditor.diagnosis.whitening import Correlation
 from auditor.stats.clusters import group_totals
-from auditor.stats.serial import lagged
 
 _REACH, _ROWS = 160, 5_000
 
@@ -37,14 +36,12 @@ def variance_ratios(
     if correlation.lags:
         # Stretches from all along the data, since a predictor's persistence may change.
         some = np.arange(len(rows)) // 640 % -(-len(rows) // _ROWS) == 0
-        stretches = np.cumsum(
-            np.append(False, (np.diff(rows[some]) != 1) | (np.diff(specimen.runs[rows[some]]) != 0))
-        )
+        clock = specimen.clock.among(rows[some])
         part = influence[:, some]
         sizes = np.maximum((part**2).sum(axis=1), 1e-300)
         for lag, rho in enumerate(at_lags.tolist(), 1):
             if abs(rho) > 0.01:
-                added = 2 * rho * np.einsum("ij,ij->i", part, lagged(part, stretches, lag)) / sizes
+                added = 2 * rho * np.einsum("ij,ij->i", part, clock.lagged(part, lag)) / sizes
                 serial += added
                 seen += added * max(1 - lag / (hac_lags + 1), 0)
     shared = correlation.within_group

@@ -8,13 +8,14 @@ import numpy as np
 from auditor.arrays import Floats, Ints, Mask
 from auditor.config import Config
 from auditor.data.frame import spelled
-from auditor.design.sequence import GROUP, has_earlier, numbers, run_numbers
+from auditor.design.sequence import GROUP, clock_of, numbers
 from auditor.design.syntax import column
 from auditor.diagnosis.predictors import Grouping, Measure, Predictor, predictors_of
 from auditor.diagnosis.sample import Sample
 from auditor.diagnosis.sums import deletion_statistics
 from auditor.fit.model import Fit
 from auditor.stats import qr
+from auditor.stats.clock import Clock
 from auditor.stats.clusters import group_totals
 
 _ROWS_FOR_ROUNDING = 1_000
@@ -76,8 +77,8 @@ class Specimen:
         return deletion_statistics(self.residuals, self.leverage, len(self.q), max(self.n - len(self.q), 1))
 
     @cached_property
-    def runs(self) -> Ints:
-        return run_numbers(self.sample.frame)
+    def clock(self) -> Clock:
+        return clock_of(self.sample.frame)
 
     @cached_property
     def groups(self) -> Ints | None:
@@ -107,7 +108,7 @@ class Specimen:
     @cached_property
     def sorted_by_response(self) -> bool:
         """Then neighbours' residuals are alike by construction, and the order says nothing."""
-        steps = np.diff(self.response)[has_earlier(self.runs, 1)[1:]]
+        steps = np.diff(self.response)[self.clock.has_earlier(1)[1:]]
         if self.config.order not in (None, self.fit.encoding.formula.response.name) or len(steps) < 6:
             return False
         rises, falls = np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)
@@ -195,10 +196,10 @@ class Specimen:
         return (q - means[:, self.groups]) * rows
 
     def shared_leverage(self, lag: int) -> Floats:
-        """The hat matrix's entry for each row and the one `lag` before it, within groups."""
+        """The hat matrix's entry for each row and the one `lag` steps before it, within groups."""
         if lag not in self._shared:
             q = self._within_groups
-            self._shared[lag] = np.einsum("ij,ij->j", q[:, lag:], q[:, : len(self) - lag])
+            self._shared[lag] = np.einsum("ij,ij->j", q, self.clock.earlier(q, lag) if lag else q)
         return self._shared[lag]
 
     def influence(self, places: Ints) -> Floats:

@@ -8,12 +8,10 @@ import numpy as np
 from auditor.arrays import Floats
 from auditor.design.design import Block, Design
 from auditor.design.scans import Passenger
-from auditor.design.sequence import has_earlier
 from auditor.diagnosis.repeats import fingerprints, merge_fingerprints
 from auditor.diagnosis.sample import Draw, Sampler
 from auditor.fit.covariance import FULL_LEVERAGE
 from auditor.fit.solution import Solution
-from auditor.stats.serial import lagged
 
 LJUNG_BOX_LAGS = 10
 FULL_WHITE_COLUMNS = 8  # with more, White's test uses the fitted value and its square
@@ -87,7 +85,7 @@ class _Pass:
         fitted = (block.offset - mean - solution.projection[-1, :-1] @ block.data[:-1]) / spread
         squared = fitted * fitted
         powers = solution.whitened(block, np.array([squared, squared * fitted]))
-        mean_side = np.vstack([powers, lagged(residuals, block.runs, 1), residuals])[:, own]
+        mean_side = np.vstack([powers, block.clock.lagged(residuals, 1), residuals])[:, own]
         q, e = q[:, own], residuals[own]
         plain = q if block.root_weights is None else q / block.root_weights[own]
         white = [fitted[own], squared[own]]
@@ -107,7 +105,7 @@ class _Pass:
     def serial(block: Block, q: Floats, residuals: Floats) -> dict[str, Floats]:
         """Sums for Durbin-Watson and Ljung-Box, within groups."""
         own, lags = slice(block.lead, None), range(1, LJUNG_BOX_LAGS + 1)
-        paired = has_earlier(block.runs, 1)
+        paired = block.clock.has_earlier(1)
         steps = np.empty_like(q)
         np.subtract(q[:, 1:], q[:, :-1], out=steps[:, 1:])
         steps[:, ~paired] = 0
@@ -116,9 +114,11 @@ class _Pass:
         moves = (np.diff(residuals, prepend=0) * paired)[own]
         return {
             "steps": steps[:, own] @ steps[:, own].T,
-            "durbin_watson": np.array([moves @ moves, bends]),
-            "products": np.array([residuals[own] @ lagged(residuals, block.runs, k)[own] for k in lags]),
-            "pairs": np.array([np.count_nonzero(has_earlier(block.runs, k)[own]) for k in lags]),
+            "durbin_watson": np.array(
+                [moves @ moves, bends, np.count_nonzero(block.clock.unbroken_for[own] >= 2)]
+            ),
+            "products": np.array([residuals[own] @ block.clock.lagged(residuals, k)[own] for k in lags]),
+            "pairs": np.array([np.count_nonzero(block.clock.has_earlier(k)[own]) for k in lags]),
         }
 
     def merge(self, a: Sums, b: Sums) -> Sums:

@@ -8,7 +8,6 @@ import numpy as np
 from auditor.arrays import Floats, Ints, Mask
 from auditor.data.frame import spelled
 from auditor.design.functions import columns_of
-from auditor.design.sequence import has_earlier
 from auditor.design.syntax import column, parse
 from auditor.diagnosis.candidates import spline_columns
 from auditor.diagnosis.predictors import Grouping, Measure, Predictor
@@ -205,7 +204,7 @@ def fresh_residuals(regression: Regression, held: Mask) -> tuple[Floats, Mask]:
         rows = rows | near
     if errors.correlation.lags and specimen.groups is not None:
         # A series' first row has no past to take out, so it still holds all that its group shares.
-        rows = rows & has_earlier(specimen.runs, 1)
+        rows = rows & specimen.clock.has_earlier(1)
     leverage = specimen.leverage
     return fresh / np.sqrt(1 - np.minimum(leverage, 0.9)), rows & (leverage < 0.9)
 

@@ -8,10 +8,10 @@ from typing import Literal
 
 import numpy as np
 
-from auditor.arrays import Floats, Ints, Mask
-from auditor.design.sequence import has_earlier
+from auditor.arrays import Floats, Mask
 from auditor.diagnosis.predictors import Predictor
 from auditor.diagnosis.specimen import Specimen
+from auditor.stats.clock import Autoregression
 from auditor.stats.clusters import group_totals
 from auditor.stats.qr import scaled_inverse_root
 
@@ -46,14 +46,6 @@ class Correlation:
 NO_CORRELATION = Correlation()
 
 
-def follows_used(runs: Ints, used: Mask, lag: int) -> Mask:
-    return has_earlier(runs, lag) & np.roll(used, lag)
-
-
-def filtered(values: Floats, follows: Mask, lag: int, rho: float) -> Floats:
-    return np.where(follows, values - rho * np.roll(values, lag, axis=-1), np.sqrt(1 - rho**2) * values)
-
-
 @dataclass(frozen=True)
 class Remainder:
     """A term's whitened columns less their fit on the user's design."""
@@ -81,8 +73,10 @@ class Errors:
         return int(np.count_nonzero(self.used))
 
     @cached_property
-    def _follows(self) -> list[Mask]:
-        return [follows_used(self.specimen.runs, self.used, lag) for lag, _ in self.correlation.lags]
+    def _filters(self) -> list[Autoregression]:
+        return [
+            Autoregression(self.specimen.clock, rho, lag, self.used) for lag, rho in self.correlation.lags
+        ]
 
     @cached_property
     def _pooling(self) -> tuple[Floats, Floats]:
@@ -98,8 +92,8 @@ class Errors:
     def innovations(self, values: Floats) -> Floats:
         """What is new in each row, used or not, given the used rows around it."""
         values = self.levelled(values)
-        for (lag, rho), follows in zip(self.correlation.lags, self._follows, strict=True):
-            values = filtered(values, follows, lag, rho)
+        for process in self._filters:
+            values = process.whitened(values)
         if self.correlation.within_group and (groups := self.specimen.groups) is not None:
             sizes, pooling = self._pooling
             means = (group_totals(values * self.used, groups) / np.maximum(sizes, 1))[..., groups]
@@ -118,10 +112,7 @@ class Errors:
     @cached_property
     def log_determinant(self) -> float:
         """Of the correlation matrix, so that fits under different correlations can be compared."""
-        total = -sum(
-            np.count_nonzero(self.used & ~follows) * np.log1p(-(rho**2))
-            for (_, rho), follows in zip(self.correlation.lags, self._follows, strict=True)
-        )
+        total = -2 * sum(np.log(process.scale[self.used]).sum() for process in self._filters)
         if self.correlation.within_group:
             sizes, pooling = self._pooling
             total -= 2 * np.log1p(-pooling[sizes > 0]).sum()

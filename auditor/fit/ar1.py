@@ -1,45 +1,73 @@
 """Generalised least squares with AR(1) errors, by iterated Prais-Winsten.
 
-One pass keeps the triangle of each row beside the row before it, from which any ρ can be fitted.
+One pass keeps the triangle of each row beside the row before it, for each length of step between them. Any ρ
+can be fitted from those.
 """
 
-from functools import partial
+from dataclasses import dataclass, replace
+from functools import partial, reduce
 
 import numpy as np
 
 from auditor.arrays import Floats
 from auditor.design.design import Block, Design
 from auditor.design.encoding import Encoding
-from auditor.design.sequence import has_earlier
 from auditor.errors import AuditError
 from auditor.fit.solution import Solution, checked_triangle, solve, variables_of
 from auditor.stats import qr
-
-Triangles = tuple[Floats, Floats]  # of the pairs of neighbours, and of the rows that start a series
-
-
-def _partial(block: Block, encoding: Encoding) -> Triangles:
-    variables = variables_of(block, encoding)
-    own = np.arange(block.lead, len(block.frame))
-    follows = has_earlier(block.runs, 1)[own]
-    pairs = np.vstack([variables[:, own[follows]], variables[:, own[follows] - 1]])
-    return checked_triangle(pairs, block, encoding), checked_triangle(
-        variables[:, own[~follows]], block, encoding
-    )
+from auditor.stats.clock import LONGEST_BRIDGED, NEW_SERIES, shock_scale
 
 
-def _merge(a: Triangles, b: Triangles) -> Triangles:
-    return qr.merge_triangles(a[0], b[0]), qr.merge_triangles(a[1], b[1])
+@dataclass(frozen=True)
+class _Pairs:
+    count: int
+    triangle: Floats  # the later rows' variables, then the earlier rows'; at a series' start, its own alone
+
+    def __add__(self, other: "_Pairs") -> "_Pairs":
+        return _Pairs(self.count + other.count, qr.merge_triangles(self.triangle, other.triangle))
+
+
+_ByStep = dict[int, _Pairs]
+
+
+def _partial(block: Block, encoding: Encoding) -> _ByStep:
+    variables, own = variables_of(block, encoding), np.arange(block.lead, len(block.frame))
+    steps = np.where(block.clock.steps > LONGEST_BRIDGED, NEW_SERIES, block.clock.steps)[own]
+    found = {}
+    for step in np.unique(steps).tolist():
+        rows = own[steps == step]
+        sides = [variables[:, rows]] if step == NEW_SERIES else [variables[:, rows], variables[:, rows - 1]]
+        found[step] = _Pairs(len(rows), checked_triangle(np.vstack(sides), block, encoding))
+    return found
+
+
+def _merge(a: _ByStep, b: _ByStep) -> _ByStep:
+    return a | b | {step: a[step] + b[step] for step in a.keys() & b.keys()}
+
+
+def _fitted(design: Design, by_step: _ByStep, rho: float) -> Solution:
+    triangles, log_determinant = [], 0.0
+    for step, pairs in sorted(by_step.items()):
+        carried, unforeseen = 0.0, pairs.triangle
+        if step != NEW_SERIES:
+            carried, (now, before) = rho**step, np.hsplit(pairs.triangle, 2)
+            unforeseen = now - carried * before
+        scale = float(shock_scale(rho, np.array(carried)))
+        triangles.append(scale * unforeseen)
+        log_determinant -= 2 * pairs.count * float(np.log(scale))
+    return replace(solve(design, reduce(qr.merge_triangles, triangles), rho), log_determinant=log_determinant)
 
 
 def prais_winsten(design: Design) -> Solution:
-    pairs, starts = design.scan(partial(_partial, encoding=design.encoding), _merge, lead=1)
-    if not len(pairs):
-        raise AuditError("`estimator: ar1` needs rows that follow one another, but every group has one row.")
-    now, before = np.hsplit(pairs, 2)
+    by_step = design.scan(partial(_partial, encoding=design.encoding), _merge, lead=1)
+    if 1 not in by_step:
+        raise AuditError(
+            "`estimator: ar1` needs rows that follow one another, but no two rows of a series are neighbours."
+        )
+    now, before = np.hsplit(by_step[1].triangle, 2)
     rho = 0.0
     for _ in range(200):
-        solution = solve(design, qr.merge_triangles(now - rho * before, np.sqrt(1 - rho**2) * starts), rho)
+        solution = _fitted(design, by_step, rho)
         if solution.perfect:
             break
         residual = solution.projection[-1]

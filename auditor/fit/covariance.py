@@ -15,7 +15,7 @@ from auditor.errors import AuditError
 from auditor.fit.huber import Huber
 from auditor.fit.solution import Solution
 from auditor.stats.clusters import ClusterSums
-from auditor.stats.serial import bartlett_past, default_lags, lagged
+from auditor.stats.serial import bartlett_past, default_lags
 from auditor.wording import counted
 
 FULL_LEVERAGE = 1 - 1e-9
@@ -57,13 +57,13 @@ class _Scores:
         q, residuals = self.of(block)
         scores = q * residuals
         own = scores[:, block.lead :]
-        half = own @ (own / 2 + bartlett_past(scores, block.runs, lags)[:, block.lead :]).T
+        half = own @ (own / 2 + bartlett_past(scores, block.clock, lags)[:, block.lead :]).T
         return half + half.T
 
     def persistence(self, block: Block) -> Floats:
         residuals = self.of(block)[1]
         own = residuals[block.lead :]
-        return np.array([own @ lagged(residuals, block.runs, 1)[block.lead :], own @ own])
+        return np.array([own @ block.clock.lagged(residuals, 1)[block.lead :], own @ own])
 
 
 def uncertainty(

@@ -79,6 +79,23 @@ class Fit:
         """Where the term's columns are among the kept ones."""
         return np.arange(*np.searchsorted(self.solution.kept, [term.start, term.columns.stop]))
 
+    @cached_property
+    def measured_basis(self) -> Floats:
+        """Takes the centred design to an orthonormal basis of its terms without factors.
+
+        Empty where leverage in it would say nothing new.
+        """
+        encoding, solution = self.encoding, self.solution
+        measured = [
+            self.places(term) for term in encoding.terms if encoding.factors.keys().isdisjoint(term.parts)
+        ]
+        if not encoding.factors or not encoding.formula.intercept or sum(map(len, measured)) < 2:
+            return np.zeros((0, len(encoding.names)))
+        places = np.concatenate([[0], *measured])
+        matrix = np.zeros((len(places), len(encoding.names)))
+        matrix[:, solution.kept[places]] = np.linalg.inv(qr.triangle(solution.r[:, places].T)).T
+        return matrix
+
     def wald(self, places: Ints) -> tuple[float | None, float | None]:
         """The F statistic and p-value for these coefficients all being zero, under the chosen covariance."""
         return self.wald_along(self.solution.r_inverse[places])
@@ -140,12 +157,7 @@ def summarise(fit: Fit, config: Config, log_weights: float) -> ModelSummary:
     )
     deviance = None
     if not solution.perfect and fit.estimator != "huber":
-        series = fit.design.rows.groups or 1
-        deviance = (
-            n * (math.log(2 * math.pi * fit.rss / n) + 1)
-            - log_weights
-            - series * math.log1p(-(solution.rho**2))
-        )
+        deviance = n * (math.log(2 * math.pi * fit.rss / n) + 1) - log_weights + solution.log_determinant
     parameters = solution.rank + 1 + (fit.estimator == "ar1")
     f, f_p = fit.wald(np.arange(first, solution.rank))
     return ModelSummary(

@@ -8,9 +8,9 @@ import numpy as np
 from auditor.arrays import Floats, Ints
 from auditor.design.design import Block, Design, Encoder
 from auditor.design.encoding import Encoding
-from auditor.design.sequence import has_earlier
 from auditor.errors import AuditError
 from auditor.stats import qr
+from auditor.stats.clock import Autoregression
 
 
 @dataclass(frozen=True)
@@ -26,6 +26,7 @@ class Solution:
     rss: float
     perfect: bool  # the residuals are rounding
     rho: float = 0.0  # the AR(1) filter that the rows went through
+    log_determinant: float = 0.0  # of the errors' covariance under that filter, in units of one shock's
 
     @property
     def rank(self) -> int:
@@ -72,10 +73,7 @@ class Solution:
     def whitened(self, block: Block, values: Floats) -> Floats:
         """Weighted, and for AR(1) errors put through the Prais-Winsten filter."""
         values = block.weighted(values)
-        if not self.rho:
-            return values
-        filtered = values - self.rho * np.roll(values, 1, axis=-1)
-        return np.where(has_earlier(block.runs, 1), filtered, np.sqrt(1 - self.rho**2) * values)
+        return Autoregression(block.clock, self.rho).whitened(values) if self.rho else values
 
     def project(self, block: Block) -> tuple[Floats, Floats]:
         """The block's rows of Q, and its whitened residuals."""

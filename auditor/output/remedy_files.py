@@ -12,6 +12,7 @@ from ruamel.yaml import YAML
 
 from auditor.config import Config
 from auditor.data.urls import may_hold_secret, shown_path, shown_url
+from auditor.deployed.holdout import splits_groups
 from auditor.design.formula import sides
 from auditor.design.functions import columns_of
 from auditor.results import Remedy, plain
@@ -46,6 +47,11 @@ def _remedy_file(remedy: Remedy, config: Config, home: Path) -> str:
     if config.predict and (new := _new_columns(remedy, config)):
         del values["predict"]
         notes.append(f"`predict` is left out, since its rows would now need {listed(new)}.")
+    if splits_groups(config) and config.group in _new_columns(remedy, config):
+        del values["holdout"]
+        notes.append(
+            f"`holdout` is left out, since a held-out {config.group} would have no level of its own."
+        )
     # Without `report.dir` it writes to a folder of its own, and so leaves this audit's report alone.
     values.get("report", {}).pop("dir", None)
     for holder, key in ((values, "frozen"), (values, "baseline"), (values.get("report", {}), "template")):

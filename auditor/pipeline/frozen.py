@@ -105,7 +105,8 @@ def _predicted(new: NewData, engine: Engine) -> tuple[tuple[Section, ...], tuple
     config, stored, extent = new.config, new.model.stored, None
     if stored:
         profile = stored.profile
-        extent = Extent(profile.ranges, profile.leverage, profile.weights)
+        measured = profile.measured_leverage or 0.0, new.model.as_fit(new.described).measured_basis
+        extent = Extent(profile.ranges, profile.leverage, profile.weights, measured)
         config = config.model_copy(
             update={"covariance": config.covariance.model_copy(update={"type": stored.covariance_type})}
         )

@@ -13,7 +13,8 @@ from auditor.deployed.model import FrozenModel
 from auditor.deployed.scores import score
 from auditor.deployed.shifts import measure_drift
 from auditor.deployed.stored import StoredModel
-from auditor.design.rows import Source, describe_left_out
+from auditor.design.rows import describe_left_out
+from auditor.design.source import Source
 from auditor.design.spec import Spec
 from auditor.results import Assumption, Check
 

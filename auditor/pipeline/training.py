@@ -9,7 +9,7 @@ from auditor.data.load import load
 from auditor.data.table import Loaded
 from auditor.deployed.stored import StoredModel
 from auditor.design.design import Design, build_design
-from auditor.design.rows import Source, open_source
+from auditor.design.source import Source, open_source
 from auditor.design.spec import read_spec, request_for
 from auditor.diagnosis.case import Case
 from auditor.errors import AuditError
@@ -35,7 +35,9 @@ class Training:
 
     def summary(self, case: Case, notes: tuple[Assumption, ...]) -> DataSummary:
         sampled = None if case.specimen.sample.complete else len(case.specimen)
-        return data_summary(self.loaded, self.design.n, self.left_out, notes, sampled)
+        return data_summary(
+            self.loaded, self.design.n, self.left_out, (*self.whole.assumptions, *notes), sampled
+        )
 
     def back_test(
         self, stored: StoredModel, engine: Engine
@@ -49,7 +51,7 @@ class Training:
 
 
 def prepare(config: Config, engine: Engine) -> Training:
-    loaded = load(config.data, request_for(config), engine, config.folder)
+    loaded = load(config.to_read(config.data), request_for(config), engine, config.folder)
     spec = read_spec(config, loaded.kinds)
     with progress.stage("Preparing the rows"):
         whole = open_source(loaded, spec, config)

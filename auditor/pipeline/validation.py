@@ -30,7 +30,7 @@ def _fitted(config: Config, engine: Engine) -> tuple[Design, list[str]]:
     training = prepare(config, engine)
     design, loaded = training.design, training.loaded
     lines = [_size(design, sum(loaded.sizes)), describe_left_out(training.left_out)]
-    lines += [note.text for note in loaded.assumptions]
+    lines += [note.text for note in (*loaded.assumptions, *training.whole.assumptions)]
     if config.holdout:
         from auditor.deployed.holdout import open_holdout
         from auditor.deployed.model import FrozenModel

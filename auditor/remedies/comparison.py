@@ -17,7 +17,7 @@ from auditor.diagnosis.within import has_group_levels
 from auditor.plots import Intervals, Plot, Rule
 from auditor.remedies.trial import Trial
 from auditor.results import CellKind, Coefficient, Table
-from auditor.stats.serial import lagged
+from auditor.stats.clock import Autoregression
 from auditor.wording import listed, percent, times
 
 _SHOWN = 8
@@ -31,7 +31,7 @@ def _errors(case: Case, audited: Case, folds: Ints) -> Floats:
         design = fit.encoding.matrix(specimen.sample.frame)[fit.solution.kept]
         errors = errors - (fit.estimates - specimen.estimates) @ design
     # AR(1) errors are judged one step ahead, as a lagged response and differences are.
-    errors = errors - fit.solution.rho * lagged(errors, specimen.runs, 1)
+    errors = Autoregression(specimen.clock, fit.solution.rho).unforeseen(errors)
     response, audited_response = fit.encoding.formula.response, audited.fit.encoding.formula.response
     observed = specimen.response
     if response != audited_response and response.calls("diff"):  # an error in the change is one in the level

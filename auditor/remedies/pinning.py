@@ -9,7 +9,8 @@ import numpy as np
 from auditor.config import Config, Exclusion
 from auditor.data.frame import Frame, Kind, spelled
 from auditor.data.table import Loaded
-from auditor.design.rows import Source, excluded_rows
+from auditor.design.rows import excluded_rows
+from auditor.design.source import Source
 
 
 def _ids(frame: Frame, rows: list[int], name: str, kind: Kind) -> list[str]:

@@ -8,7 +8,7 @@ import numpy as np
 
 from auditor.checks import catalog, leverage, verdicts
 from auditor.data.table import Loaded
-from auditor.design.rows import Source
+from auditor.design.source import Source
 from auditor.diagnosis.case import Case, examine
 from auditor.diagnosis.sample import Focus
 from auditor.errors import AuditError
@@ -59,7 +59,25 @@ def _optional(bench: Bench, audited: Trial) -> dict[Trial, list[str]]:
     return found
 
 
+def _for_codes(bench: Bench) -> Remedies:
+    """No curve or weight may bend to a code, so nothing else is tried until it is gone."""
+    first = bench.audited
+    trial = _on_all_rows(
+        bench, Trial((terms.marking_missing(first.case),), first.case, first.checks, sampled=True)
+    )
+    if not trial:
+        return Remedies(dict(first.checks), (), lambda name: None)
+    tried = {"specification": [trial]}
+    checks = symptoms.without_symptoms(first, tried)
+    remedy = Recorder(bench, Trial((), first.case, checks), dict).remedy(
+        trial, ("specification",), recommended=True
+    )
+    return Remedies(checks, (remedy,), symptoms.Alarms(bench, checks, tried).cause_of)
+
+
 def try_remedies(case: Case, checks: Mapping[str, Check], source: Source, loaded: Loaded) -> Remedies:
+    if case.codes and checks["specification"].flagged:
+        return _for_codes(Bench(Trial((), case, checks), source))
     bench = _with_all_stray_rows(Bench(Trial((), case, checks), source))
     steps, first = Steps(bench), bench.audited
     own = {name: list(steps.trials(first, name)) for name in in_order(first)}

@@ -1,11 +1,14 @@
 """Remedies that drop, merge, centre or complete terms: for collinearity and for the specification."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from auditor.checks import catalog
+from auditor.config.schema import missing_by_column
+from auditor.data.frame import spell
 from auditor.design.formula import Term
 from auditor.design.syntax import Node, parse
 from auditor.diagnosis.case import Case
@@ -139,6 +142,19 @@ def centring(case: Case) -> Proposal | None:
     changed = replace(formula, terms=tuple(tuple(map(centred, term)) for term in formula.terms))
     caveat = "The fit is the same. Each main effect is then the slope at the average, and is easier to read."
     return Proposal(f"centre {listed(node.label for node in centres)}", {"formula": changed.text}, caveat)
+
+
+def marking_missing(case: Case) -> Proposal:
+    cells = missing_by_column(
+        case.config.missing, *({c.column: tuple(map(spell, c.values))} for c in case.codes)
+    )
+    missing = {
+        name: [int(c) if re.fullmatch(r"-?[1-9]\d*", c) else c for c in own] for name, own in cells.items()
+    }
+    which = listed(f"{listed(map(spell, code.values))} in {code.column}" for code in case.codes)
+    caveat = "Check the codebook first. Rows with a code drop out, so error is compared on those that stay."
+    symptoms = (*_ALL_SYMPTOMS, "collinearity", "stability", "stationarity")
+    return Proposal(f"mark {which} as missing", {"missing": missing}, caveat, symptoms, eases="specification")
 
 
 def for_specification(case: Case, check: Check) -> Ladders:

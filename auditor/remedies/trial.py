@@ -1,20 +1,25 @@
 """Refits a changed config and judges it again, by the same code as the audit itself."""
 
 import json
-from collections.abc import Mapping
-from dataclasses import dataclass, field
-from functools import cached_property
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 
 from auditor.checks import verdicts
 from auditor.config import Config
-from auditor.data.frame import Frame
+from auditor.config.schema import missing_by_column
+from auditor.data.frame import Frame, Labels
 from auditor.data.parts import Held
+from auditor.data.types.drafts import without_codes
 from auditor.design.design import Design, build_design
-from auditor.design.functions import inputs_of
-from auditor.design.rows import Source, select_rows
+from auditor.design.expressions import slot, underlying_column
+from auditor.design.functions import requirements_of
+from auditor.design.rows import select_rows
+from auditor.design.sequence import shifts_in
+from auditor.design.source import Source
 from auditor.design.spec import read_spec
 from auditor.diagnosis.case import Case, examine
 from auditor.diagnosis.copies import Copies, find_copies
@@ -79,6 +84,13 @@ def changes_of(steps: tuple[Proposal, ...]) -> dict[str, Any]:
     return {key: value for step in steps for key, value in step.changes.items()}
 
 
+def _without_codes(frame: Frame, codes: Mapping[str, Sequence[str]]) -> Frame:
+    coded = {name: values for name, values in frame.columns.items() if name in codes}
+    return frame.including(
+        {n: without_codes(v, codes[n]) for n, v in coded.items() if not isinstance(v, Labels)}
+    )
+
+
 @dataclass(frozen=True)
 class Bench:
     audited: Trial  # the user's own model
@@ -137,10 +149,23 @@ class Bench:
         audited, scope = self.audited.case, self.source.scope
         old, new = audited.fit.design.spec, read_spec(config, scope.kinds)
         factors = {part for part in new.formula.parts if scope.is_factor(part)}
-        same_inputs = set(inputs_of(*new.expressions)) == set(inputs_of(*old.expressions))
-        same_rules = (new.weights, config.exclude) == (old.weights, audited.config.exclude)
+        same_inputs = set(requirements_of(*new.expressions)) == set(requirements_of(*old.expressions))
+        same_rules = new.weights == old.weights and all(
+            getattr(config, key) == getattr(audited.config, key) for key in ("exclude", "missing")
+        )
         same_rows = same_inputs and same_rules and factors == audited.rows.levels.keys()
-        return build_design(self.source, new, config, audited.rows if same_rows else None)
+        return build_design(
+            self._marked(self.source, config), new, config, audited.rows if same_rows else None
+        )
+
+    def _marked(self, source: Source, config: Config) -> Source:
+        """As it would have been read under the config's `missing`."""
+        if config.missing == self.audited.case.config.missing:
+            return source
+        lags = shifts_in(self.audited.case.fit.design.spec.expressions)
+        cells = missing_by_column(config.missing)
+        by_slot = cells | {slot(lag): cells.get(underlying_column(lag) or "", ()) for lag in lags}
+        return replace(source, parts=source.parts.derive(partial(_without_codes, codes=by_slot)))
 
     def on_sample(self, trial: Trial) -> Trial:
         """The same model fitted to the sample, to set beside other trials there. Its diagnosis stands."""
@@ -161,7 +186,9 @@ class Bench:
     def _sampled_case(self, config: Config) -> Case:
         audited, scope = self.audited.case, self.source.scope
         spec = read_spec(config, scope.kinds)
-        rows = select_rows(Source(Held([audited.specimen.sample.frame]), scope, 0), spec, config)
+        rows = select_rows(
+            self._marked(Source(Held([audited.specimen.sample.frame]), scope, 0), config), spec, config
+        )
         frame = Frame.concat(list(rows.parts.map(lambda part: part)))
         searchable = audited.specimen.sample.carried_to(frame).searchable
         fit = fit_model(build_design(Source(Held([frame[searchable]]), scope, 0), spec, config), config)

@@ -4,19 +4,19 @@ from itertools import product
 
 import numpy as np
 
-from auditor.arrays import Floats, Ints
-from auditor.stats.serial import lagged
+from auditor.arrays import Floats
+from auditor.stats.clock import Clock
 
 
-def arma_order(values: Floats, runs: Ints) -> tuple[int, int] | None:
+def arma_order(values: Floats, clock: Clock) -> tuple[int, int] | None:
     """None where the series is too short to tell."""
     reach = int(min(12, len(values) // 10))
-    rows = np.arange(len(runs)) - np.searchsorted(runs, runs) >= reach + 2
+    rows = clock.unbroken_for >= reach + 2
     if reach < 3 or rows.sum() < 30:
         return None
-    past = np.array([lagged(values, runs, lag) for lag in range(1, reach + 1)])
+    past = np.array([clock.lagged(values, lag) for lag in range(1, reach + 1)])
     shocks = values - np.linalg.lstsq(past[:, rows].T, values[rows])[0] @ past
-    columns = np.vstack([past[:3], lagged(shocks, runs, 1), lagged(shocks, runs, 2), values])[:, rows]
+    columns = np.vstack([past[:3], clock.lagged(shocks, 1), clock.lagged(shocks, 2), values])[:, rows]
     gram, count = columns @ columns.T, int(rows.sum())
 
     def bic(order: tuple[int, int]) -> float:

@@ -1,30 +1,24 @@
-"""Statistics of rows in sequence. `runs` numbers the unbroken stretches; nothing reaches across two."""
+"""Statistics of rows in sequence."""
 
 import numpy as np
 
-from auditor.arrays import Floats, Ints
+from auditor.arrays import Floats
+from auditor.stats.clock import Clock
 from auditor.stats.tails import chance_negative, normal_two_sided
 
 
-def lagged(values: Floats, runs: Ints, lag: int) -> Floats:
-    """The value `lag` rows earlier, or 0 where the run has none."""
-    earlier = np.zeros_like(values)
-    if lag < len(runs):
-        earlier[..., lag:] = values[..., :-lag]
-        if runs[0] != runs[-1]:
-            earlier[..., lag:] *= runs[lag:] == runs[:-lag]
-    return earlier
-
-
-def bartlett_past(scores: Floats, runs: Ints, lags: int) -> Floats:
+def bartlett_past(scores: Floats, clock: Clock, lags: int) -> Floats:
     """Σₖ (1 − k/(lags+1)) sₜ₋ₖ for k = 1..lags, from running sums, so that more lags cost no more."""
-    at = np.arange(len(runs))
-    start = np.searchsorted(runs, runs)
-    reach = np.minimum(lags, at - start)
-    once = np.cumsum(scores, axis=1) - scores
-    twice = np.cumsum(once, axis=1) - once
-    inside = twice - twice[:, at - reach] + (lags - reach) * once[:, start]
-    return np.asarray((lags * once - inside) / (lags + 1))
+    # Time restarts wherever the kernel cannot reach back, which keeps the running sums small.
+    stretches = np.cumsum(clock.steps > lags)
+    times = clock.ticks - clock.ticks[np.searchsorted(stretches, stretches)]
+    first = np.searchsorted(clock.ticks, clock.ticks - lags)
+
+    def over_window(values: Floats) -> Floats:
+        before = np.cumsum(values, axis=1) - values
+        return before - before[:, first]
+
+    return np.asarray(((lags + 1 - times) * over_window(scores) + over_window(times * scores)) / (lags + 1))
 
 
 def default_lags(n: int, rho: float) -> int:
@@ -34,9 +28,9 @@ def default_lags(n: int, rho: float) -> int:
     return int(min(max(andrews, 4 * (n / 100) ** (2 / 9)), n / 4, 2000))
 
 
-def durbin_watson_exact_p(statistic: float, q: Floats, runs: Ints) -> float:
+def durbin_watson_exact_p(statistic: float, q: Floats, clock: Clock) -> float:
     """Two-sided, for the orthonormal design `q`."""
-    steps = np.diff(np.eye(len(runs)), axis=0)[runs[1:] == runs[:-1]]
+    steps = np.diff(np.eye(len(clock)), axis=0)[clock.has_earlier(1)[1:]]
     residual_space = np.linalg.qr(q.T, mode="complete").Q[:, len(q) :]
     moved = steps @ residual_space
     weights = np.linalg.eigvalsh(moved.T @ moved) - statistic
@@ -49,7 +43,7 @@ def durbin_watson_normal_p(
     """Two-sided, from the statistic's exact mean and variance.
 
     With dₜ the step from one row of the orthonormal design to the next, `steps` is Σ dₜdₜᵀ and `bends` is
-    Σ dₜ·dₜ₋₁. `pairs` and `triples` count rows that have one and two rows before them.
+    Σ dₜ·dₜ₋₁. `pairs` and `triples` count rows that have one and two neighbours just before them.
     """
     first = 2 * pairs - np.trace(steps)
     second = 4 * pairs + 2 * triples - 4 * (np.trace(steps) - bends) + (steps**2).sum()

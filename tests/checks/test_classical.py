@@ -7,6 +7,7 @@ from scipy import stats
 from statsmodels.stats import diagnostic, stattools
 
 from auditor.stats.arma import arma_order
+from auditor.stats.clock import NEW_SERIES, Clock
 from auditor.stats.tails import chance_negative
 from tests.tables import FORMULA, audit, sound
 
@@ -67,6 +68,6 @@ def test_generalized_vif_of_a_factor_is_a_ratio_of_determinants():
 
 
 def test_arma_order_tells_a_moving_average_from_an_autoregression():
-    shocks, runs = np.random.default_rng(0).normal(size=3000), np.zeros(3000, int)
-    assert arma_order(shocks + 0.6 * np.roll(shocks, 1), runs) == (0, 1)
-    assert arma_order(sm.tsa.filters.recursive_filter(shocks, [1.1, -0.5]), runs) == (2, 0)
+    shocks, clock = np.random.default_rng(0).normal(size=3000), Clock(np.r_[NEW_SERIES, np.ones(2999, int)])
+    assert arma_order(shocks + 0.6 * np.roll(shocks, 1), clock) == (0, 1)
+    assert arma_order(sm.tsa.filters.recursive_filter(shocks, [1.1, -0.5]), clock) == (2, 0)

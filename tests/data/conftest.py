@@ -13,7 +13,7 @@ from auditor.data.load import load
 from auditor.data.table import Loaded, Request
 from auditor.errors import AuditError
 
-ROLES = ("optional", "numeric", "factors", "text", "identifiers")
+ROLES = ("optional", "numeric", "factors", "text", "numbers", "identifiers")
 
 
 def itself(frame):

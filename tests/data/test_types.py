@@ -114,17 +114,6 @@ def test_r_leaves_missing_bare(read):
     assert "missing" in found.notes
 
 
-def test_levels_that_differ_in_case_are_pointed_out(read):
-    found = read(column(*["east"] * 300, "East"), "v")
-    assert found["v"][-2:] == ["east", "East"]
-    assert "'East' / 'east'" in found.notes
-
-
-@pytest.mark.parametrize("twin", ["far east.", "far  east", "ｆar east"])
-def test_levels_that_differ_in_typing_are_pointed_out(twin, read):
-    assert repr(twin) in read(column("far east", twin), "v").notes
-
-
 def test_a_clean_file_needs_no_assumptions(sales, read):
     assert read(sales.to_csv(index=False), ".").notes == ""
 
@@ -180,6 +169,30 @@ def test_day_or_month_first(read, refusal):
     assert read(column(*early), "v", date_format="%m/%d/%Y")["v"][1] == "2020-01-02"
     assert "row 243" in refusal(column(*early, "13/01/2020", "14/01/2020", "01/13/2020"), "v", order="v")
     assert "date_format" in refusal(column(*(f"21/03/{day:02}" for day in range(1, 29))), "v", order="v")
+
+
+def test_two_digit_years_are_placed_around_the_widest_gap(read, refusal):
+    cells = [f"31/12/{year}" for year in range(40, 80)]
+    for keys in ({}, {"date_format": "%d/%m/%y"}):
+        assert read(column(*cells), "v", order="v", **keys)["v"][::39] == ["1940-12-31", "1979-12-31"]
+    assert read(column("31/12/99", "31/12/01"), "v", order="v")["v"] == ["1999-12-31", "2001-12-31"]
+    assert "in full" in refusal(column(*(f"Jan-{year:02}" for year in range(100))), "v", order="v")
+
+
+def test_flags_of_statistical_offices(read, refusal):
+    found = read(column("1.5", "2.5 p", ":", ": c", "3 be", "4 (e)", "[x]", "5*"), "v")
+    assert found["v"] == [1.5, 2.5, None, None, 3, 4, None, 5] and "flags" in found.notes
+    assert "units" in refusal(column(*(f"{n} s" for n in range(40))), "v")
+    assert read(column("1 b", "2 c"), "v")["v"] == ["1 b", "2 c"]
+
+
+def test_missing_by_column(read, refusal):
+    content = "g,y,z\nNA,99,NA\nEU,1,99\n"
+    assert read(content, "y z", missing={"Y": [99]}).table == {"y": [None, 1], "z": [None, 99]}
+    assert read(content, "y z", missing={"*": [1], "y": 99}).table == {"y": [None, None], "z": [None, 99]}
+    assert read(content, "g z")["g"] == [None, "EU"]
+    for missing in ({"g": []}, {"z": ["NA"]}):
+        assert read(content, "g z", missing=missing).table == {"g": ["NA", "EU"], "z": [None, 99]}
 
 
 def test_date_format(read, refusal):

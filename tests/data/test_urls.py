@@ -1,3 +1,4 @@
+import threading
 import traceback
 
 import fsspec
@@ -120,5 +121,7 @@ def test_a_path_from_a_variable(read, refusal, monkeypatch):
 @pytest.mark.parametrize("address", ["tcp://HUSH@127.0.0.1:HUSH", "nosuch://127.0.0.1:1?key=HUSH"])
 def test_the_address_of_a_cluster(address, read, monkeypatch):
     monkeypatch.setenv("ADDRESS", address)
+    threads = set(threading.enumerate())
     for typed in (address, "${ADDRESS}"):
         assert "HUSH" not in everything_said(read, "x\n1\n", "x", engine=DaskEngine(dask=typed))
+    assert "IO loop" not in {thread.name for thread in set(threading.enumerate()) - threads}

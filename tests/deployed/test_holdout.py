@@ -44,8 +44,10 @@ def test_last_keeps_each_time_whole_in_a_panel(rows):
 
 def test_fraction_takes_whole_groups(rows):
     data = rows(400).assign(store=lambda d: "s" + (d.t % 20).astype(str))
-    result = back_test(data, {"fraction": 0.25}, FORMULA + " + store", group="store")
-    assert result.model.n == 300 and result.checks["drift"].statistics["unseen_level_rows"] == 100
+    assert back_test(data.drop(range(0, 400, 20)), {"fraction": 0.25}, group="store").model.n % 20 == 0
+    for term in ("store", "C(town)"):
+        with pytest.raises(AuditError, match="whole groups of store"):
+            back_test(data.assign(town=data.t % 20), {"fraction": 0.25}, f"{FORMULA} + {term}", group="store")
 
 
 def test_a_sound_model_passes_and_a_break_fails(rows, flagged):

@@ -15,7 +15,7 @@ FIGURES = ("fit", "ci_low", "ci_high", "pi_low", "pi_high")
 def test_holds_the_coefficients_and_their_covariance(model, rows):
     stored, oracle = json.loads(Path(model).read_text()), smf.ols("y ~ x + z + g", rows()).fit()
     order = ["Intercept", "x", "z", "g[T.north]", "g[T.west]"]
-    assert stored["schema_version"] == 1
+    assert stored["schema_version"] == 2
     assert list(stored["coefficients"].values()) == pytest.approx(oracle.params[order].tolist())
     lower = oracle.cov_params().loc[order, order].to_numpy()[np.tril_indices(5)]
     assert np.concatenate(stored["covariance"]) == pytest.approx(lower)
@@ -78,7 +78,7 @@ def edited(**changes):
         (lambda text: text.replace('"rho": 0.0', '"rho": NaN'), "damaged"),
         (lambda text: text.replace('"Intercept"', '"Constant"'), "damaged"),
         (lambda text: text.replace('"east",', ""), "damaged"),
-        (edited(schema_version=2), "Upgrade"),
+        (edited(schema_version=3), "Upgrade"),
         (edited(schema_version="one"), "schema_version"),
         (edited(df="many"), "df"),
         (edited(encoding={}), "damaged"),

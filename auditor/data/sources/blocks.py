@@ -109,7 +109,7 @@ class Text:
                     del block[filled:]
                     yield block, True
                     return
-                cut = _last_row_end(block, filled - tail, delimiter) if step >= size else 0
+                cut = last_row_end(block, filled - tail, delimiter) if step >= size else 0
                 step, rest = size, block[cut:]
                 if len(rest) > LONGEST_ROW + tail:
                     raise AuditError(
@@ -128,7 +128,7 @@ def whole_rows(block: bytearray, end: int, delimiter: str) -> int:
     return found.end() if found else 0
 
 
-def _last_row_end(block: bytearray, end: int, delimiter: str | None) -> int:
+def last_row_end(block: bytearray, end: int, delimiter: str | None) -> int:
     end = max(end, 0)
     cut = (block.rfind(b"\n", 0, end) + 1) or (block.rfind(b"\r", 0, end) + 1)
     if delimiter is None or b'"' not in block or block.count(b'"', 0, cut) % 2 == 0:

@@ -12,6 +12,7 @@ import pyarrow as pa
 
 from auditor.data import limits
 from auditor.data.headers import match
+from auditor.data.sources.columnar import declared_order
 from auditor.data.sources.source import Clues, Piece, Plan, Raw, Source, ready
 from auditor.data.table import Request
 from auditor.data.types.drafts import arrow_of
@@ -84,7 +85,8 @@ def _pandas_columns(frame: Any) -> tuple[list[str], list[Any]]:
 
 
 def open_frame(frame: Any, request: Request) -> FrameTable:
-    if "pandas" in sys.modules and isinstance(frame, sys.modules["pandas"].DataFrame):
+    is_pandas = "pandas" in sys.modules and isinstance(frame, sys.modules["pandas"].DataFrame)
+    if is_pandas:
         headers, columns = _pandas_columns(frame)
         is_categorical = [column.dtype.name == "category" for column in columns]
     else:
@@ -98,5 +100,10 @@ def open_frame(frame: Any, request: Request) -> FrameTable:
         headers, columns = frame.column_names, frame.columns
         is_categorical = [pa.types.is_dictionary(column.type) for column in columns]
     places = match(headers, request, NAME)
-    categorical = frozenset(name for name, place in places.items() if is_categorical[place])
-    return FrameTable(NAME, places, headers, columns, len(frame), clues=Clues(categorical=categorical))
+    declared = {
+        name: declared_order(arrow_column(getattr(columns[place], "iloc", columns[place])[:1]), is_pandas)
+        for name, place in places.items()
+        if is_categorical[place]
+    }
+    clues = Clues(categorical=frozenset(declared), declared=declared)
+    return FrameTable(NAME, places, headers, columns, len(frame), clues=clues)

@@ -10,14 +10,16 @@ from itertools import islice
 
 from auditor.config.schema import DataSpec
 from auditor.data.headers import folded
+from auditor.data.sources.extent import COMMENT, Body, Row, is_filled
 from auditor.data.table import Request
+from auditor.data.types.markers import Listed
 from auditor.errors import AuditError
 from auditor.results import Assumption
 
 DELIMITERS = ",\t;|"
+BLANKS = " "  # as a delimiter: any run of spaces and tabs
 SEARCHED_ROWS = 200
-
-Row = Sequence[str]
+_COMPARED_ROWS = 20  # with the header, for their width
 
 
 def _filled(row: Row) -> int:
@@ -25,18 +27,22 @@ def _filled(row: Row) -> int:
 
 
 def best_header(
-    rows: Sequence[Row], request: Request, header_row: int | None
+    rows: Sequence[Row], request: Request, header_row: int | None, comments: Sequence[int] = ()
 ) -> tuple[tuple[int, bool], int]:
-    """The likeliest header: how many wanted names it holds and whether it spans the table, and its index."""
+    """The likeliest header: how many wanted names it holds and whether it spans the table, and its index.
+
+    Of equal ones the first wins, but a comment gives way: the last of them is nearest to the data.
+    """
     wanted = {folded(name) for name in request.columns}
-    widths = sorted(filter(None, map(_filled, rows[-20:])))
+    widths = sorted(filter(None, map(_filled, rows[-_COMPARED_ROWS:])))
     usual = widths[len(widths) // 2] if widths else 0
     best = (-1, False), 0
     for index in range(len(rows)) if header_row is None else range(len(rows))[header_row - 1 : header_row]:
         if filled := _filled(rows[index]):
             merit = len(wanted & set(map(folded, rows[index]))), filled >= max(2, usual - 1) and usual > 1
-            best = max(best, (merit, index), key=lambda entry: entry[0])
-            if merit == (len(wanted), True):
+            if merit > best[0] or (merit == best[0] and best[1] in comments and merit[0]):
+                best = merit, index
+            if merit == (len(wanted), True) and index not in comments:
                 break
     return best
 
@@ -48,42 +54,84 @@ def no_header(name: str, header_row: int | None) -> AuditError:
 
 
 def skipped_note(rows: Sequence[Row], index: int) -> list[Assumption]:
-    return [
-        Assumption(f"The header was found in row {index + 1}, and the rows above it were left out.", True)
-    ] * any(map(_filled, rows[:index]))
+    text = f"The header was found in row {index + 1}, and the rows above it were left out."
+    return [Assumption(text, changes_rows=True)] if any(map(is_filled, rows[:index])) else []
+
+
+def rows_with_ends(text: str, delimiter: str) -> Iterator[tuple[list[str], int]]:
+    """Each row's cells, and where in `text` it ends."""
+    stream = io.StringIO(text.replace("\t", " ") if delimiter == BLANKS else text, newline="")
+    stream.seek(1 if text.startswith("\ufeff") else 0)
+    lines: Iterator[str] = iter(stream.readline, "")
+    if delimiter == BLANKS:
+        lines = (re.sub(r" +(?=[\r\n]*$)", "", line) for line in lines)
+    return ((row, stream.tell()) for row in csv.reader(lines, delimiter=delimiter, skipinitialspace=True))
 
 
 def split_rows(text: str, delimiter: str) -> Iterator[list[str]]:
-    return csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
+    return (row for row, _ in rows_with_ends(text, delimiter))
 
 
 @dataclass(frozen=True)
 class Layout:
     delimiter: str
-    headers: Row
+    body: Body
     start: int  # of the first row of data, in bytes
     rows: Sequence[Row]  # the first few rows of data
     notes: Sequence[Assumption]
 
 
-def _layout(head: str, delimiter: str, spec: DataSpec, request: Request) -> tuple[tuple[int, ...], Layout]:
-    stream = io.StringIO(head, newline="")
-    stream.seek(1 if head.startswith("\ufeff") else 0)
-    reader = csv.reader(iter(stream.readline, ""), delimiter=delimiter, skipinitialspace=True)
+def _names_in_comment(row: Row, delimiter: str, width: int, request: Request) -> Row:
+    """The names of `width` columns, which a comment may separate otherwise than the data does."""
+    if delimiter != BLANKS and (row[0].strip() == "#" or folded(row[0]) in map(folded, request.columns)):
+        return row  # a column called "#" or "# of items"
+    text = COMMENT.sub("", delimiter.join(row), count=1)
+    labelled = re.sub(r"^[\w ]+: ", "", text)  # as in "# Columns: x y z"
+    for names in (text, labelled):
+        for gap in (delimiter, *DELIMITERS, BLANKS):
+            if len(cells := next(split_rows(names, gap), [])) == width and not cells[0].endswith(":"):
+                return [cell.strip(" ,;") for cell in cells]
+    return next(split_rows(text, delimiter), [])
+
+
+def _with_row_names(header: Row, rows: Sequence[Row]) -> Row:
+    """R and pandas give row names no header. They count up, which a first column of data rarely does."""
+    starts = [row[0] for row in rows]
+    counted = any(starts == [str(first + k) for k in range(len(rows))] for first in (0, 1))
+    one_longer = all(len(row) == len(header) + 1 and row[-1].strip() for row in rows)
+    return ["", *header] if len(rows) > 2 and counted and one_longer else header
+
+
+_Merit = tuple[int, bool, int, bool, int]  # names found, spans the table, earliness, even rows, width
+
+
+def _layout(
+    head: str, name: str, delimiter: str, spec: DataSpec, request: Request
+) -> tuple[_Merit, Layout] | None:
     rows: list[Row] = []
     ends = []
     with suppress(csv.Error):  # under the wrong delimiter, a cell can outgrow the reader's limit
-        for row in islice(reader, (spec.header_row or 0) + SEARCHED_ROWS):
+        for row, end in islice(rows_with_ends(head, delimiter), (spec.header_row or 0) + SEARCHED_ROWS):
             rows.append(row)
-            ends.append(stream.tell())
-    merit, index = best_header(rows, request, spec.header_row)
-    if merit[0] < 0:
-        return (-1, False), Layout(delimiter, (), 0, (), ())
-    body = [row for row in rows[index + 1 : index + 21] if _filled(row)]
-    start = len(head[: ends[index]].encode(errors="surrogateescape"))
-    notes = [] if spec.header_row else skipped_note(rows, index)
-    even = all(len(row) == len(rows[index]) for row in body[:3])
-    return (*merit, -index, even, len(rows[index])), Layout(delimiter, rows[index], start, body, notes)
+            ends.append(end)
+    comments = [index for index, row in enumerate(rows) if row and COMMENT.match(row[0])]
+    names = list(rows)
+    for index in comments:
+        data = (rows[k] for k in range(index, len(rows)) if k not in comments and is_filled(rows[k]))
+        names[index] = _names_in_comment(rows[index], delimiter, len(next(data, ())), request)
+    (found, spans), index = best_header(names, request, spec.header_row, comments)
+    if found < 0:
+        return None
+    missing = Listed.of(spec).anywhere
+    header = _with_row_names(names[index], list(filter(is_filled, rows[index + 1 :]))[:_COMPARED_ROWS])
+    below = [row for k, row in enumerate(rows) if k > index and k not in comments]
+    body = Body.under(header, below, missing)
+    extra, notes = body.start(rows[index + 1 :], name)
+    first = list(filter(is_filled, rows[index + 1 + extra :]))[:_COMPARED_ROWS]
+    even = all(len(row) == len(header) for row in first[:3])
+    start = len(head[: ends[index + extra]].encode(errors="surrogateescape"))
+    notes = [*([] if spec.header_row else skipped_note(rows, index)), *notes]
+    return (found, spans, -index, even, len(header)), Layout(delimiter, body, start, first, notes)
 
 
 def find_layout(head: str, name: str, spec: DataSpec, request: Request) -> Layout:
@@ -91,17 +139,21 @@ def find_layout(head: str, name: str, spec: DataSpec, request: Request) -> Layou
     given = spec.delimiter or (declared[1] if declared else "")
     if len(given.encode()) > 1 or given in ('"', "\r", "\n", "\0"):
         raise AuditError(f"The `delimiter` {given!r} cannot be used. Give one plain character, such as ';'.")
-    found = []
-    for delimiter in given or DELIMITERS:
-        found.append(_layout(head, delimiter, spec, request))
-        if found[-1][0][:4] == (len(request.columns), True, 0, True) and request.columns:
+    best = None
+    # Blanks come last, and must do better than the others, since a title or a sentence splits at them too.
+    for delimiter in given or DELIMITERS + BLANKS:
+        found = _layout(head, name, delimiter, spec, request)
+        if found and (not best or _outdoes(found[0], best[0], delimiter)):
+            best = found
+        if best and request.columns and best[0][:4] == (len(request.columns), True, 0, True):
             break
-    merit, layout = max(found, key=lambda entry: entry[0])
-    if not given and merit[:2] == (0, False):
-        # Spaces come last, since a title or a sentence splits at them too.
-        merit, layout = max(
-            (merit, layout), _layout(head, " ", spec, request), key=lambda entry: entry[0][:2]
-        )
-    if merit[0] < 0:
+    if not best:
         raise no_header(name, spec.header_row)
-    return layout
+    return best[1]
+
+
+def _outdoes(merit: _Merit, rival: _Merit, delimiter: str) -> bool:
+    if delimiter != BLANKS:
+        return merit > rival
+    (found, spans, _, even, _), (rival_found, rival_spans, _, rival_even, _) = merit, rival
+    return (found, spans, even) > (rival_found, rival_spans, rival_even) and (even or not rival_spans)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from auditor.data.table import Declared
 from auditor.data.types.numbers import Mark
 from auditor.errors import AuditError
 from auditor.results import Assumption
@@ -15,6 +16,7 @@ class Plan:
 
     as_text: frozenset[str]
     keep_foot: frozenset[str] = frozenset()  # sources whose last row only looked like a total
+    lengths: Mapping[str, int] = field(default_factory=dict)  # in pieces, where another table follows
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,7 @@ class Clues:
     delimiter: str | None = None
     quotes_text: bool = False  # so a quoted NA is a level
     categorical: frozenset[str] = frozenset()
+    declared: Mapping[str, Declared] = field(default_factory=dict)
     notes: tuple[Assumption, ...] = ()
 
 
@@ -46,6 +49,7 @@ class Raw:
     length: int
     foot: tuple[Foot, ...] = ()
     notes: tuple[Assumption, ...] = ()
+    ends_table: bool = False  # any later piece of its source belongs to another table
 
 
 Piece = Callable[[], Raw]

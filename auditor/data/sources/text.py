@@ -4,8 +4,10 @@ import csv
 import io
 import re
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import chain, islice
 
 import pyarrow as pa
 from pyarrow import csv as arrow_csv
@@ -13,13 +15,15 @@ from pyarrow import csv as arrow_csv
 from auditor.config.schema import DataSpec
 from auditor.data import limits
 from auditor.data.headers import match
-from auditor.data.sources.blocks import HEAD_BYTES, Text, undecodable, whole_rows
+from auditor.data.sources.blocks import HEAD_BYTES, Text, last_row_end, undecodable, whole_rows
+from auditor.data.sources.extent import Body
 from auditor.data.sources.files import File
 from auditor.data.sources.habits import Habits, habits_of, quotes_only_text
-from auditor.data.sources.layout import Layout, find_layout, split_rows
-from auditor.data.sources.source import Clues, Piece, Plan, Raw, RowError, Source
+from auditor.data.sources.layout import BLANKS, Layout, find_layout, rows_with_ends, split_rows
+from auditor.data.sources.source import Clues, Foot, Piece, Plan, Raw, RowError, Source
 from auditor.data.table import Request
 from auditor.data.totals import MOST_FOOT_ROWS, split_foot
+from auditor.data.types.markers import Listed
 from auditor.errors import AuditError
 from auditor.results import Assumption
 
@@ -37,19 +41,25 @@ class TextTable(Source):
     row_bytes: int
     missing: frozenset[str]
     always_mend: bool
+    body: Body
     habits: Habits
 
-    def _blocks(self) -> Iterator[tuple[bytearray, bool]]:
+    @property
+    def _foot_bytes(self) -> int:
+        return MOST_FOOT_ROWS * max(self.row_bytes, 100)
+
+    def _blocks(self, plan: Plan) -> Iterator[tuple[bytearray, bool]]:
         size = min(limits.PART_BYTES, self.row_bytes * limits.part_rows(len(self.places)))
-        return self.text.blocks(self.start, size, self.delimiter, MOST_FOOT_ROWS * max(self.row_bytes, 100))
+        blocks = self.text.blocks(self.start, size, self.delimiter, self._foot_bytes)
+        return islice(blocks, plan.lengths.get(self.name))
 
     def pieces(self, plan: Plan) -> Iterator[Piece]:
-        return (partial(self._read, plan, block, last) for block, last in self._blocks())
+        return (partial(self._read, plan, block, last) for block, last in self._blocks(plan))
 
     def references(self, plan: Plan) -> list[Piece]:
         pieces: list[Piece] = []
         start = self.start
-        for block, last in self._blocks():
+        for block, last in self._blocks(plan):
             pieces.append(partial(self._fetch, plan, start, len(block), last))
             start += len(block)
         return pieces
@@ -59,36 +69,75 @@ class TextTable(Source):
 
     def _read(self, plan: Plan, block: bytearray, last: bool) -> Raw:
         block = self.text.as_utf8(block)
-        ending = self.take_foot(block, plan) if last else Raw({}, 0)
         number = pa.float64() if self.habits.mark else pa.int64()
         types = {
             place: number if place in self.habits.numeric and name not in plan.as_text else LABELS
             for name, place in self.places.items()
-        }
-        table = self.table(block, types or {0: LABELS})
+        } or {0: LABELS}
+        # The heading of another table spoils a column of numbers, so a block that has none spoilt is spared
+        # the search for one.
+        searched = max(len(block) - SAMPLE_BYTES, 0) if last else len(block)
+        rows, ending = self.trimmed(block, searched, last, plan)
+        table = None
+        with suppress(RowError):
+            table = self.table(rows, types)
+        if not table or table.schema.types != list(types.values()) or number not in types.values():
+            fewer, ending = self.trimmed(block, 0, last, plan)
+            if table is None or len(fewer) != len(rows):
+                table = self.table(fewer, types)
         columns = {name: table.column(str(place)) for name, place in self.places.items()}
         notes = ending.notes
         if self.habits.quotes_text and any(c.null_count and c.type == LABELS for c in columns.values()):
             notes += (Assumption("The file puts text in quotes, so an NA without them was read as missing."),)
         return replace(ending, columns=columns, length=table.num_rows, notes=notes)
 
-    def take_foot(self, block: bytearray, plan: Plan) -> Raw:
-        """Cut totals and footnotes off the block."""
-        blank = b" \t\r\n\x1a" + self.delimiter.encode()
-        end = len(block)
-        while end and block[end - 1] in blank:
-            end -= 1
-        reach = max(0, end - MOST_FOOT_ROWS * 4 * max(self.row_bytes, 100))
-        lines = bytes(block[reach:end]).splitlines(keepends=True)[bool(reach) :][-MOST_FOOT_ROWS:]
-        while any(line.count(b'"') % 2 for line in lines):
-            del lines[0]
-        rows = [next(split_rows(line.decode(errors="replace")[:100_000], self.delimiter)) for line in lines]
-        taken, totals, notes = split_foot(rows, self.places, self.name in plan.keep_foot)
-        if taken:
-            del block[end - sum(map(len, lines[-taken:])) :]
-        elif block.endswith(b"\x1a"):
-            del block[-1]
-        return Raw({}, 0, tuple(totals), tuple(notes))
+    def _first_break(self, block: bytearray, start: int) -> int:
+        """Of an empty row, a comment or the header: where the table may stop."""
+        gap, name = re.escape(self.delimiter), re.escape(self.body.header[0] or self.body.header[-1])
+        row = rf'[ \t"{gap}]*+(?:\r?\n|\r|#|% |//|{name}[ "]*(?:[{gap}\t\r\n]))'
+        end = "\n" if b"\n" in block else "\r"
+        found = re.compile(f"(?:{end}){row}".encode(errors="replace")).search(block, start)
+        return (
+            0
+            if not start and re.match(row.encode(errors="replace"), block)
+            else found.start()
+            if found
+            else len(block)
+        )
+
+    def _rows_from(self, block: bytearray, before: int) -> tuple[int, str, list[tuple[list[str], int]]]:
+        """From a row of data that starts some way `before`: its place, the text, and the rows."""
+        reach = self._foot_bytes
+        while True:
+            start = last_row_end(block, before - reach, self.delimiter)
+            text = block[start:].decode(errors="surrogateescape").removesuffix("\x1a")
+            rows = list(rows_with_ends(text, self.delimiter))
+            if not start or (rows and self.body.is_data(rows[0][0])):
+                return start, text, rows
+            reach *= 4
+
+    def trimmed(self, block: bytearray, searched: int, last: bool, plan: Plan) -> tuple[bytearray, Raw]:
+        """The block without what is not data, from `searched` on, and an account of that."""
+        first_break = self._first_break(block, searched)
+        try:
+            start, text, found = (
+                self._rows_from(block, first_break) if last or first_break < len(block) else (0, "", [])
+            )
+        except csv.Error:  # an unclosed quote, which is refused with its row
+            found = []
+        if not found:
+            return block, Raw({}, 0)
+        rows, ends = [row for row, _ in found], [0, *(end for _, end in found)]
+        ending = self.body.ending(rows, self.name, last)
+        taken, foot = 0, tuple[Foot, ...]()
+        if (last or ending.at_another_table) and self.name not in plan.keep_foot:
+            taken, foot = split_foot(rows[: ending.end][-MOST_FOOT_ROWS:], self.places)
+        kept = [k for k in range(ending.end - taken) if k not in ending.skipped]
+        if len(kept) < len(rows) or block.endswith(b"\x1a"):
+            block = block[:start] + "".join(text[ends[k] : ends[k + 1]] for k in kept).encode(
+                errors="surrogateescape"
+            )
+        return block, Raw({}, 0, foot, ending.notes, ending.at_another_table)
 
     def table(self, block: bytearray, types: Mapping[int, pa.DataType | None]) -> pa.Table:
         """The columns at these places, named by place. One that is not all numbers comes back as text."""
@@ -158,7 +207,8 @@ class TextTable(Source):
     def _mended(self, block: bytearray) -> bytearray:
         """Without empty rows and padding, and with the same number of cells in every row."""
         text = block.decode(errors="surrogateescape")
-        needed = max(self.places.values(), default=0) + 1
+        # Between blanks, a short row does not show which of its cells is absent.
+        needed = self.named if self.delimiter == BLANKS else max(self.places.values(), default=0) + 1
         mended = io.StringIO()
         writer = csv.writer(mended, delimiter=self.delimiter)
         open_ended = self._ends_in_quotes(block)
@@ -186,16 +236,17 @@ class TextTable(Source):
         return bytearray(mended.getvalue(), "utf-8", "surrogateescape")
 
 
-def _headers(layout: Layout) -> list[str]:
-    headers = list(layout.headers)
-    while layout.delimiter == " " and headers and not headers[-1]:
-        headers.pop()
-    rows = layout.rows
-    # R's write.table gives the row names no header. They count up, which a first column of data rarely does.
-    numbered = [row[0] for row in rows] == [str(number) for number in range(1, len(rows) + 1)]
-    if len(rows) > 2 and numbered and all(len(row) == len(headers) + 1 and row[-1].strip() for row in rows):
-        headers.insert(0, "")
-    return headers
+def _refuse_long_header(layout: Layout, sample: str, name: str) -> None:
+    """If no row reaches its end, the names may be out of line with the cells."""
+    names = max((place + 1 for place, cell in enumerate(layout.body.header) if cell.strip()), default=0)
+    if layout.rows and all(
+        len(row) < names for row in chain(layout.rows, split_rows(sample, layout.delimiter))
+    ):
+        raise AuditError(
+            f"The header of {name} has {names} names, but its rows have {len(layout.rows[0])} cells, so it "
+            "is unclear which name goes with which. Give each column one name, in quotes if it holds the "
+            "delimiter."
+        )
 
 
 def open_file(file: File, spec: DataSpec, request: Request) -> TextTable:
@@ -204,23 +255,26 @@ def open_file(file: File, spec: DataSpec, request: Request) -> TextTable:
     if b"\0\0\0" in head[:200] or head[:200].count(b"\0") > 20:
         raise undecodable(file)
     layout = find_layout(head.decode(errors="surrogateescape"), file.name, spec, request)
-    if re.search("[\udc80-\udcff]", "".join(layout.headers)):
+    if re.search("[\udc80-\udcff]", "".join(layout.body.header)):
         raise undecodable(file)
-    headers, delimiter = _headers(layout), layout.delimiter
+    headers, delimiter = layout.body.header, layout.delimiter
     sample = head[layout.start :][: max(SAMPLE_BYTES, 20 * len(",".join(headers)))]
     sample = sample[: whole_rows(sample + b"\n" * (len(head) < SAMPLE_BYTES), len(sample) + 1, delimiter)]
     sample_text = sample.decode(errors="replace")
+    places = match(headers, request, file.name)
+    _refuse_long_header(layout, sample_text, file.name)
     table = TextTable(
         file.name,
-        match(headers, request, file.name),
+        places,
         text=text,
         delimiter=delimiter,
         start=layout.start,
         named=len(headers),
         width=max(len(headers), len(layout.rows[0]) if layout.rows else 0),
         row_bytes=max(2, len(sample) // max(1, sample.count(b"\n") or sample.count(b"\r"))),
-        missing=frozenset(cell.strip() for cell in spec.missing),
-        always_mend=delimiter == " " or f'{delimiter} "' in sample_text,
+        missing=Listed.of(spec).everywhere,
+        always_mend=delimiter == BLANKS or f'{delimiter} "' in sample_text,
+        body=layout.body,
         habits=Habits(),
     )
     quotes_text = quotes_only_text(head[: layout.start].decode(errors="replace"), sample_text, delimiter)
@@ -236,10 +290,16 @@ def open_file(file: File, spec: DataSpec, request: Request) -> TextTable:
 
 
 def _habits(table: TextTable, sample: bytearray, spec: DataSpec) -> Habits:
-    table.take_foot(sample, Plan(frozenset()))
+    sample, _ = table.trimmed(sample, 0, True, Plan(frozenset()))
     places = range(table.named)
     try:
         guessed, cells = (table.table(sample, dict.fromkeys(places, type)) for type in (None, pa.string()))
     except AuditError:  # raised again, with its row, if it lies in a column that is read
         return Habits(spec.decimal)
-    return habits_of(guessed, cells, table.delimiter, spec.decimal, table.missing)
+    return habits_of(
+        guessed,
+        cells,
+        table.delimiter,
+        spec.decimal,
+        table.body.missing,
+    )

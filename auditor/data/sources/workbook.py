@@ -1,5 +1,6 @@
 """Excel and OpenDocument workbooks."""
 
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -12,6 +13,7 @@ from auditor.config.schema import DataSpec
 from auditor.data import limits
 from auditor.data.frame import spell
 from auditor.data.headers import folded, match
+from auditor.data.sources.extent import Body
 from auditor.data.sources.files import File
 from auditor.data.sources.layout import SEARCHED_ROWS, best_header, no_header, skipped_note
 from auditor.data.sources.markup import (
@@ -24,7 +26,9 @@ from auditor.data.sources.source import Clues, Piece, Plan, Raw, Source, ready
 from auditor.data.table import Request
 from auditor.data.totals import MOST_FOOT_ROWS, split_foot
 from auditor.data.types.drafts import arrow_of
+from auditor.data.types.markers import Listed
 from auditor.errors import AuditError, suggestion
+from auditor.results import Assumption
 from auditor.wording import listed
 
 
@@ -38,15 +42,15 @@ class Sheet(Source):
 
     def pieces(self, plan: Plan) -> Iterator[Piece]:
         last = _texts(self.rows[-MOST_FOOT_ROWS:])
-        taken, totals, notes = split_foot(last, self.places, self.name in plan.keep_foot)
+        taken, totals = (0, ()) if self.name in plan.keep_foot else split_foot(last, self.places)
         rows = self.rows[: len(self.rows) - taken]
         cells = list(zip(*rows, strict=True))
         columns = {name: arrow_of(cells[place]) for name, place in self.places.items() if rows}
         step = limits.part_rows(len(self.places))
         for start in range(0, len(rows), step):
-            ending = (tuple(totals), tuple(notes)) if start + step >= len(rows) else ((), ())
+            foot = totals if start + step >= len(rows) else ()
             part = {name: column.slice(start, step) for name, column in columns.items()}
-            yield partial(ready, Raw(part, min(step, len(rows) - start), *ending))
+            yield partial(ready, Raw(part, min(step, len(rows) - start), foot))
 
 
 def _candidates(book: CalamineWorkbook, file: File, wanted: str | int | None) -> list[str]:
@@ -73,6 +77,25 @@ def _fill_merged(sheet: Any, rows: list[list[Any]], header: int) -> None:
             if top > header:
                 for row in rows[top + 1 : bottom + 1]:
                     row[left : left + 1] = rows[top][left : left + 1]
+
+
+def _data_rows(
+    rows: Sequence[Sequence[Any]], header: int, spec: DataSpec, name: str
+) -> tuple[list[int], list[int], list[Assumption]]:
+    """The places of the rows of data, of the filled rows below the table, and what was passed over."""
+    top = _texts(rows[header : header + SEARCHED_ROWS])
+    body = Body.under(top[0], top[1:], Listed.of(spec).anywhere)
+    extra, notes = body.start(top[1:], name)
+    first = header + 1 + extra
+    ending = body.ending(_texts(rows[first:]), name, are_last=True)
+    filled = [
+        index
+        for index in range(first, len(rows))
+        if index - first not in ending.skipped
+        and any(not isinstance(c, str) or c.strip() for c in rows[index])
+    ]
+    cut = bisect_left(filled, first + ending.end)
+    return filled[:cut], filled[cut:], [*notes, *ending.notes]
 
 
 @contextmanager
@@ -113,16 +136,14 @@ def open_file(file: File, spec: DataSpec, request: Request) -> Sheet:
     with _calamine_errors(file):
         rows = sheet.to_python(skip_empty_area=False)
     _fill_merged(sheet, rows, header)
-    filled = [
-        index
-        for index in range(header + 1, len(rows))
-        if any(not isinstance(cell, str) or cell.strip() for cell in rows[index])
-    ]
+    filled, beyond, passed_over = _data_rows(rows, header, spec, name)
     body = [rows[index] for index in filled]
-    end = len(body) - split_foot(_texts(body[-MOST_FOOT_ROWS:]), places, keep_totals=False)[0]
+    end = len(body) - split_foot(_texts(body[-MOST_FOOT_ROWS:]), places)[0]
     marks = read_marks(file, book.sheet_names.index(sheet.name))
     if request.everything:
         refuse_uncalculated_header(marks, header, name)
-    refuse_uncalculated(marks, header, filled[end:], places, name)
+    refuse_uncalculated(marks, header, filled[end:] + beyond, places, name)
     notes = [] if spec.header_row else skipped_note(top, header)
-    return Sheet(name, places, body, clues=Clues(notes=(*notes, *hidden_note(marks, filled[:end], name))))
+    return Sheet(
+        name, places, body, clues=Clues(notes=(*notes, *passed_over, *hidden_note(marks, filled[:end], name)))
+    )

@@ -1,6 +1,7 @@
 """Dates, times, months and quarters in their common spellings, as days since 1970 in UTC."""
 
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache
 from typing import Any
@@ -10,11 +11,9 @@ import pyarrow as pa
 
 from auditor.arrays import Floats
 from auditor.data.frame import arrow_numbers, arrow_strings, numpy_numbers
+from auditor.data.types.centuries import LAST_YEAR, full_year
 from auditor.data.types.shapes import encoded, shapes_of
 from auditor.errors import AuditError
-
-# Two-digit years from here on are in the 1900s.
-CENTURY_TURN = 50
 
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 _NAME = (
@@ -28,6 +27,7 @@ _CLOCK = (
 _TIME = rf"(?:(?:T|,? +|:){_CLOCK})?"
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
 _YEAR, _ANY_YEAR = r"(?P<year>\d{4})", r"(?P<year>\d{4}|\d\d)"
+_FISCAL, _NEXT_YEAR = r"(?:FY ?)?", r"[-/–]\d\d(?:\d\d)?"
 _MONTH, _DAY = r"(?P<month>\d\d?)", r"(?P<day>\d\d?)(?:st|nd|rd|th|\.)?"
 
 # Each is read both by Python, on shapes, and by Arrow, on cells.
@@ -39,14 +39,18 @@ DAYS = {
     "year name day": rf"{_YEAR}[-/ ]{_NAME}[-/ ]{_DAY}{_TIME}",
 }
 PERIODS = {
-    "year month": rf"{_YEAR}(?:[-/年]|[- ]?M){_MONTH}月?",
+    "year month": rf"{_FISCAL}{_YEAR}(?:[-/年]|[- ]?[MP]){_MONTH}月?",
     "month year": rf"{_MONTH}[-/]{_YEAR}",
     "name year": rf"{_NAME},?[-/ ]?{_YEAR}",
     "name short year": rf"{_NAME}(?:[-/]| ?')?(?P<year>\d\d)",  # but Jan 15 may be a day
     "year name": rf"{_YEAR}[-/ ]?{_NAME}",
-    "year quarter": rf"(?:FY ?)?{_ANY_YEAR}[-/ :.]?Q(?P<quarter>\d)",
-    "quarter year": rf"Q(?P<quarter>\d)[-/ ]?(?:FY ?|')?{_ANY_YEAR}",
+    "year quarter": rf"{_FISCAL}{_ANY_YEAR}(?:{_NEXT_YEAR})?[-/ :.]?Q(?P<quarter>\d)",
+    "quarter year": rf"Q(?P<quarter>\d)[-/ ]?(?:FY ?|')?{_ANY_YEAR}(?:{_NEXT_YEAR})?",
     "number quarter year": rf"(?P<quarter>\d)Q[-/ ]?{_ANY_YEAR}",
+    "year half": rf"{_FISCAL}{_YEAR}[- ]?[HS](?P<semester>\d)",
+    "half year": rf"H(?P<semester>\d)[-/ ]{_FISCAL}{_YEAR}",
+    "fiscal year": rf"FY ?{_ANY_YEAR}(?:{_NEXT_YEAR})?",
+    "span of years": rf"{_YEAR}(?:[-/–]\d{{4}}|–\d\d)",
     "year week": rf"{_YEAR}[- ]?W(?P<week>\d\d?)",
 }
 # With no year these are plain numbers: months from 1, quarters from 1, hours from 0.
@@ -110,25 +114,27 @@ def _hours(fields: dict[str, Any]) -> Any:
     return np.where(valid, hour - fields["zone"] + minute / 60 + second / 3600, np.nan)
 
 
-def _first_day(year: Any, month: Any) -> Any:
+def first_day(year: Any, month: Any) -> Any:
     return ((year - 1970) * 12 + month - 1).astype(np.int64).astype("M8[M]").astype("M8[D]").astype(float)
 
 
-def _values(fields: dict[str, Any], day_first: bool) -> Any:
+def _values(fields: dict[str, Any], day_first: bool, last_year: int) -> Any:
     if "first" in fields:
         fields["day"], fields["month"] = (fields["first"], fields["middle"])[:: 1 if day_first else -1]
     if "year" not in fields:
         return _hours(fields) if "hour" in fields else fields.get("name", fields.get("quarter"))
     year = fields["year"]
-    year = np.where(year < 100, year + np.where(year < CENTURY_TURN, 2000, 1900), year)
+    year = np.where(year < 100, full_year(year, last_year), year)
     if "week" in fields:
-        fourth = _first_day(year, 1) + 3  # 4 January is always in week 1, and 1970 began on a Thursday
+        fourth = first_day(year, 1) + 3  # 4 January is always in week 1, and 1970 began on a Thursday
         monday = fourth - (fourth + 3) % 7 + 7 * (fields["week"] - 1)
         return np.where(fields["week"] <= 53, monday, np.nan)
-    month: Any = 3 * fields["quarter"] - 2 if "quarter" in fields else fields.get("month", fields.get("name"))
+    month: Any = fields.get("month", fields.get("name", 1))
+    for period, months in (("quarter", 3), ("semester", 6)):
+        month = months * (fields[period] - 1) + 1 if period in fields else month
     day = fields.get("day", 1)
-    days = _first_day(year, month) + day - 1
-    valid = (month >= 1) & (month <= 12) & (day >= 1) & (days < _first_day(year, month + 1))
+    days = first_day(year, month) + day - 1
+    valid = (month >= 1) & (month <= 12) & (day >= 1) & (days < first_day(year, month + 1))
     hours = _hours(fields) if "hour" in fields else 0
     # Through whole microseconds, so that a moment is the same number however it was stored.
     return np.where(valid, (days * 864e8 + np.round(hours * 36e8)) / 864e8, np.nan)
@@ -141,7 +147,7 @@ def typed_days(moments: pa.Array) -> Floats:
     return days
 
 
-def read_dates(cells: pa.Array, day_first: bool = True) -> Floats:
+def read_dates(cells: pa.Array, day_first: bool = True, last_year: int = LAST_YEAR) -> Floats:
     """NaN for a cell that is no date."""
     for zone in (None, "UTC"):
         with suppress(pa.ArrowInvalid):  # ISO 8601 throughout is many times quicker
@@ -150,11 +156,11 @@ def read_dates(cells: pa.Array, day_first: bool = True) -> Floats:
     values = np.full(len(cells), np.nan)
     for form in filter(None, {form_of(shape) for shape in shapes_of(cells).names}):
         which, fields = fields_of(cells, form)
-        values[which] = _values(fields, day_first)
+        values[which] = _values(fields, day_first, last_year)
     return values
 
 
-def read_formatted(cells: pa.Array, date_format: str) -> Floats:
+def read_formatted(cells: pa.Array, date_format: str, last_year: int = LAST_YEAR) -> Floats:
     import pandas as pd
 
     try:
@@ -166,7 +172,19 @@ def read_formatted(cells: pa.Array, date_format: str) -> Floats:
             f"The date_format '{date_format}' cannot be used: {error}. Write it as for strptime, such as "
             "%d/%m/%Y."
         ) from None
+    if "%y" in date_format:  # strptime turns the century at 1969
+        shifts = full_year(moments.dt.year, last_year) - moments.dt.year
+        moments = moments.mask(shifts < 0, moments - pd.DateOffset(years=100))
+        moments = moments.mask(shifts > 0, moments + pd.DateOffset(years=100))
     return typed_days(pa.Array.from_pandas(moments))
+
+
+def place_in_cycle(texts: Sequence[str]) -> Floats:
+    """The number of each month, quarter or hour that has no year; NaN for any other text."""
+    cells = arrow_strings(texts)
+    shapes = shapes_of(cells)
+    is_cycle = np.array([form_of(shape) in CYCLES for shape in shapes.names], bool)[shapes.codes]
+    return np.where(is_cycle, read_dates(cells), np.nan) if is_cycle.any() else np.full(len(texts), np.nan)
 
 
 def looks_like_a_date(text: str) -> bool:
@@ -175,7 +193,9 @@ def looks_like_a_date(text: str) -> bool:
 
 def moment(text: str) -> float | None:
     """A date or period typed in an expression, unless it leaves day and month in doubt."""
-    cells = arrow_strings([text.strip()])
+    fiscal = re.fullmatch(r"(\d{4})[-/](00|1[3-9]|[2-9]\d)", text.strip())
+    is_fiscal = fiscal and (int(fiscal[1]) + 1) % 100 == int(fiscal[2])
+    cells = arrow_strings([f"FY{fiscal[1]}" if fiscal and is_fiscal else text.strip()])
     if form_of(shapes_of(cells).names[0]) in (None, *CYCLES):
         return None
     readings = {

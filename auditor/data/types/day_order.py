@@ -6,7 +6,7 @@ import numpy as np
 
 from auditor.data.frame import Frame, Labels
 from auditor.data.parts import Parts
-from auditor.data.types.dates import CENTURY_TURN, fields_of, read_dates
+from auditor.data.types.dates import fields_of, read_dates
 from auditor.data.types.evidence import Seen
 from auditor.data.types.markers import is_marker
 from auditor.errors import AuditError
@@ -24,10 +24,6 @@ def _days(name: str, frame: Frame) -> set[tuple[int, int, int]]:
 def day_first(parts: Parts, name: str, example: Seen) -> bool:
     days = set().union(*parts.map(partial(_days, name)))
     firsts, middles, years = (set(field) for field in zip(*days, strict=True))
-    if {CENTURY_TURN - 1, CENTURY_TURN} <= years:
-        raise AuditError(
-            f"Column '{name}' has dates such as {example} whose century is unclear. Write years in full."
-        )
     # 21/03/05 and its neighbours could as well be days of March 2021.
     year_may_lead = max(years) <= 31 and max(middles) <= 12 and len(years) > len(firsts)
     for_day, for_month = sum(day[0] > 12 for day in days), sum(day[1] > 12 for day in days)
@@ -52,19 +48,3 @@ def _impossible(name: str, frame: Frame) -> bool:
 def has_impossible_date(parts: Parts, name: str) -> bool:
     """Whether cells such as 20-45-17 show the column to hold codes."""
     return any(list(parts.map(partial(_impossible, name))))
-
-
-def _first_steps(name: str, frame: Frame) -> list[float]:
-    column = frame.columns[name]
-    if not isinstance(column, Labels):
-        return []
-    values = column.looked_up(read_dates(column.levels), np.nan)
-    values = values[~np.isnan(values)]
-    return list(values[np.diff(values, prepend=np.nan) != 0][:50].tolist())
-
-
-def starts_mid_year(parts: Parts, name: str, length: int) -> bool:
-    """Whether months or quarters without a year run on past the year's end, as in Nov, Dec, Jan."""
-    values = np.array([value for found in parts.map(partial(_first_steps, name)) for value in found][:50])
-    steps = np.diff(values)
-    return bool(1 - length in steps and values[0] != 1 and np.mean(steps % length == 1) > 0.7)

@@ -19,6 +19,7 @@ from auditor.errors import AuditError
 
 # A float holds every whole number below this.
 EXACT = 2.0**53
+_EXACT_POWERS = 10.0 ** np.arange(23)
 
 _SPACES = str.maketrans("\xa0\u202f\u2009", "   ", "\0\u200b\ufeff")
 
@@ -68,6 +69,16 @@ def _periods(array: pa.Array) -> pa.Array:
     return pa.Array.from_pandas(pd.PeriodDtype(array.type.freq).__from_arrow__(array).to_timestamp())
 
 
+def as_typed(narrow: Floats) -> Floats:
+    """Floats of 32 or 16 bits as the decimals that they stand for: 0.2, and not 0.20000000298."""
+    wide = narrow.astype(float)
+    # With this many places decimals are further apart than these floats, so at most one rounds to each.
+    places = np.floor((np.finfo(narrow.dtype).nmant + 1 - np.frexp(narrow)[1]) * np.log10(2)).astype(np.int16)
+    scale = _EXACT_POWERS.take(places, mode="clip")
+    decimal = np.rint(wide * scale) / scale
+    return np.where(decimal.astype(narrow.dtype) == narrow, decimal, wide)
+
+
 def _typed(array: pa.Array) -> tuple[Floats, Kind]:
     type = array.type
     if types.is_null(type):
@@ -82,6 +93,8 @@ def _typed(array: pa.Array) -> tuple[Floats, Kind]:
         array = array.cast(pa.string()).cast(pa.float64())
     elif not (types.is_floating(type) or types.is_integer(type)):
         raise pa.ArrowNotImplementedError
+    if types.is_float32(type) or types.is_float16(type):
+        return as_typed(numpy_numbers(array, np.nan).astype(type.to_pandas_dtype(), copy=False)), "number"
     if array.null_count and not types.is_float64(array.type):
         array = array.cast(pa.float64(), safe=False)
     return numpy_numbers(array, np.nan).astype(float, copy=False), "number"

@@ -10,7 +10,7 @@ import numpy as np
 from auditor.data.frame import Column, Kind, Labels, spell
 from auditor.data.types import dates
 from auditor.data.types.drafts import EXACT
-from auditor.data.types.markers import is_marker
+from auditor.data.types.markers import is_marker, is_total
 from auditor.data.types.numbers import Mark, Spelling, spelling
 from auditor.data.types.shapes import shapes_of
 
@@ -27,6 +27,8 @@ BOOLEANS = {"false": 0.0, "true": 1.0}
 #   decimals   how many it has; padded, if they end in a needless 0
 #   unit       its currency or percent sign, or "" for none
 #   dressed    it needs more than a CSV parser
+#   flagged    a letter or a star follows it
+#   total      it is a word that labels a total, which among numbers or dates stands in an empty cell
 #   code       a float would lose some of it, as of 007
 #   zone       "yes" or "no", for a date
 Trait = tuple[str, str]
@@ -78,6 +80,8 @@ class Evidence:
 
     def kinds(self) -> list[str]:
         present = {trait for trait, _ in self.traits}
+        if "total" in present and not present & {"number", "date"}:
+            present.add("word")
         return [kind for kind in ("number", "date", "boolean", "word") if kind in present]
 
     def is_numeric(self) -> bool:
@@ -123,7 +127,9 @@ def _number_traits(number: Spelling) -> Iterator[Trait]:
         yield "unit", number.unit
     if number.dressed:
         yield "dressed", ""
-    if re.match(r"0\d|\d{16}|\d+[eE]\d", digits):
+    if number.flagged:
+        yield "flagged", ""
+    if number.flagged or re.match(r"0\d|\d{16}|\d+[eE]\d", digits):
         yield "code", ""
 
 
@@ -137,7 +143,7 @@ def traits_of(shape: str) -> frozenset[Trait]:
         return frozenset({("boolean", "")})
     if form := dates.form_of(shape):
         return frozenset({("date", form), ("zone", "yes" if dates.has_zone(shape) else "no")})
-    return WORD
+    return frozenset({("total", "")}) if is_total(shape) else WORD
 
 
 def _of_labels(labels: Labels, thorough: bool) -> Evidence:

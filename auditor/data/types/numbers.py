@@ -1,7 +1,7 @@
 """Numbers as people write them: either decimal mark, groups of thousands, units and brackets."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Literal
 
@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from auditor.arrays import Floats
 from auditor.data.frame import arrow_numbers, numpy_numbers
+from auditor.data.types.markers import FLAG
 from auditor.data.types.shapes import shapes_of
 
 Mark = Literal[".", ","]
@@ -22,6 +23,8 @@ _UNIT = (
 _DIGITS = r"(?P<digits>[.,]?[0-9](?:[0-9.,'’ ]*[0-9])?(?:\.?[eE][-+]?[0-9]+)?)"
 _DRESS = rf"(?:{_UNIT}|[-+−–() ]){{0,6}}"
 _NUMBER = re.compile(rf"(?P<before>{_DRESS}){_DIGITS}\.?(?P<after>{_DRESS})")
+# Statistical offices mark a figure as provisional, estimated or revised.
+_FLAGGED = re.compile(rf"(?P<number>.*\d)(?: {FLAG}| ?\({FLAG}\)| ?\[{FLAG}\]| ?\*{{1,3}})")
 _INFINITY = re.compile(r"[-+]?inf(?:inity)?", re.IGNORECASE)
 # What may stand around the digits once units and spaces are gone, and the sign that it gives.
 _SIGNS = {"|": 1, "+|": 1, "-|": -1, "−|": -1, "–|": -1, "|-": -1, "(|)": -1}
@@ -37,6 +40,7 @@ class Spelling:
     sign: int = 1
     unit: str = ""
     dressed: bool = False  # more than a CSV parser takes for a number
+    flagged: bool = False
 
 
 @lru_cache(maxsize=8192)
@@ -44,7 +48,8 @@ def spelling(shape: str) -> Spelling | None:
     if _INFINITY.fullmatch(shape):
         return Spelling("", MARKS, -1 if shape[0] == "-" else 1)
     if not (found := _NUMBER.fullmatch(shape)):
-        return None
+        bare = spelling(flagged["number"]) if (flagged := _FLAGGED.fullmatch(shape)) else None
+        return replace(bare, dressed=True, flagged=True) if bare else None
     digits, dress = found["digits"], f"{found['before']}|{found['after']}"
     units = re.findall(_UNIT, dress)
     sign = _SIGNS.get(re.sub(f"{_UNIT}| ", "", dress))

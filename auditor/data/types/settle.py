@@ -1,10 +1,9 @@
 """Decides from a whole column's evidence what it holds and how to read it, or refuses."""
 
 import re
-import unicodedata
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 import pyarrow as pa
@@ -15,14 +14,15 @@ from auditor.data.frame import Kind, arrow_strings
 from auditor.data.parts import Parts
 from auditor.data.sources.source import Clues
 from auditor.data.table import Request
-from auditor.data.totals import is_total
 from auditor.data.types import dates
-from auditor.data.types.day_order import day_first, has_impossible_date, starts_mid_year
+from auditor.data.types.centuries import full_year, last_year_of, short_years
+from auditor.data.types.day_order import day_first, has_impossible_date
 from auditor.data.types.decimal_mark import decimal_mark
 from auditor.data.types.evidence import BOOLEANS, Evidence
-from auditor.data.types.markers import never_a_level
+from auditor.data.types.markers import Listed, never_a_level
 from auditor.data.types.numbers import Mark, read_numbers
-from auditor.data.types.strays import refuse_strays, stray_error
+from auditor.data.types.periods import Periods, first_cells, may_be_periods, periods_in, runs_round
+from auditor.data.types.strays import refuse_strays, refuse_units, stray_error
 from auditor.errors import AuditError
 from auditor.results import Assumption
 from auditor.wording import listed
@@ -34,14 +34,11 @@ class Reading:
     read: Callable[[pa.Array], Floats] | None = None  # from cells of text to values
     missing: frozenset[str] = frozenset()  # levels, or numeric codes, that are still to be made missing
     notes: tuple[Assumption, ...] = ()
+    values: Mapping[str, float] | None = None  # of each cell, where it means nothing by itself
 
 
 def read_booleans(cells: pa.Array) -> Floats:
     return np.array([BOOLEANS.get(cell.lower(), np.nan) for cell in cells.to_pylist()], float)
-
-
-def _gist(level: str) -> str:
-    return " ".join(unicodedata.normalize("NFKC", level).casefold().rstrip(".,;").split())
 
 
 def quoted(texts: Sequence[str], most: int = 5) -> str:
@@ -61,10 +58,11 @@ class Judge:
     ) -> None:
         self.spec, self.request, self.clues, self.evidence, self.parts = spec, request, clues, evidence, parts
         self.categorical = frozenset().union(*(clue.categorical for clue in clues))
+        self.listed = Listed.of(spec)
         self.marks: set[Mark] = {mark for clue in clues for mark in clue.marks}
         self.markers = {marker for clue in clues for marker in clue.markers}
         for name, column in evidence.items():
-            if column.is_numeric() and not self._stays_text(name):
+            if column.is_numeric() and not self._stays_text(name) and not self._periods(name):
                 self.marks |= column.marks()
                 self.markers |= column.markers()
 
@@ -77,10 +75,24 @@ class Judge:
             return self.marks != guesses
         return any("," in column.details("doubt") for column in self.evidence.values())
 
+    @cached_property
+    def _start_of_order(self) -> list[str]:
+        return first_cells(self.parts, str(self.request.order))
+
+    def _may_be_dates(self, name: str) -> bool:
+        return name == self.request.order and name not in self.request.numbers
+
     def wants_text(self, name: str) -> bool:
-        """Whether a column of numbers, such as 20200131, is to be read by `date_format`."""
-        is_order = name == self.request.order
-        return is_order and bool(self.spec.date_format) and "number" in self.evidence[name].details("typed")
+        """Whether a column of numbers, such as 20200131 or 2015.10, has to be seen as it was written."""
+        if not self._may_be_dates(name) or "number" not in self.evidence[name].details("typed"):
+            return False
+        return bool(self.spec.date_format) or may_be_periods(self._start_of_order)
+
+    def _periods(self, name: str) -> Periods | None:
+        column = self.evidence[name]
+        if not self._may_be_dates(name) or self.spec.date_format or not column.names or column.seen("typed"):
+            return None
+        return periods_in(name, column.names, self._start_of_order)
 
     def notes(self) -> list[Assumption]:
         notes = []
@@ -109,7 +121,12 @@ class Judge:
             return self._text(name)
         if formatted := self._formatted(name):
             return formatted
+        if periods := self._periods(name):
+            note = Assumption(f"'{name}' was read as {periods.called}.", changes_rows=True)
+            return Reading("date", periods.read, notes=(note,), values=periods.days)
         present = column.kinds()
+        if not present and name in self.request.factors - self.request.valued:
+            return self._text(name)
         if not present:
             return Reading("number", partial(read_numbers, mark="."))
         if present == ["number"]:
@@ -127,6 +144,12 @@ class Judge:
             if name in self.request.factors - self.request.valued:
                 return self._text(name)
             raise stray_error(name, none, "number", self.request)
+        flagged = column.seen("flagged")
+        if flagged and flagged.count == column.count(
+            "number"
+        ):  # then the letters are units, or part of a name
+            refuse_units(name, flagged, column, self.request)
+            return self._text(name)
         delimiters = {clue.delimiter for clue in self.clues}
         mark = decimal_mark(name, column, self.spec.decimal, self.marks, delimiters)
         units = column.details("unit")
@@ -137,12 +160,14 @@ class Judge:
         notes = []
         if "%" in units:
             notes.append(f"Percentages in '{name}' were read as fractions, so 5% is 0.05.")
+        if flagged:
+            notes.append(f"In '{name}', the flags after figures such as {flagged} were passed over.")
         if grouped := [seen for gap, seen in column.details("doubt").items() if gap != mark]:
             notes.append(f"In '{name}', {grouped[0].text} and its like were read as thousands.")
         return Reading(
             "number",
             partial(read_numbers, mark=mark),
-            frozenset(self.spec.missing),
+            self.listed.under(name),
             tuple(map(Assumption, notes)),
         )
 
@@ -157,7 +182,21 @@ class Judge:
         needs_it = "year last" in column.details("date") or (
             name == self.request.order and column.seen("word")
         )
-        return Reading("date", read) if fits or needs_it else None
+        if not (fits or needs_it):
+            return None
+        return self._in_one_century(name, read, []) if "%y" in date_format else Reading("date", read)
+
+    def _in_one_century(self, name: str, read: Callable[..., Floats], notes: list[str]) -> Reading:
+        if years := short_years(self.parts, name, read):
+            last_year = last_year_of(name, years)
+            read, full = partial(read, last_year=last_year), full_year(np.array(list(years)), last_year)
+            notes = [*notes, f"Two-digit years in '{name}' were read as {full.min()} to {full.max()}."]
+        return self._as_dates(name, read, notes)
+
+    def _as_dates(self, name: str, read: Callable[..., Floats], notes: list[str]) -> Reading:
+        return Reading(
+            "date", read, notes=tuple(Assumption(note, name == self.request.order) for note in notes)
+        )
 
     def _dates(self, name: str) -> Reading | None:
         column = self.evidence[name]
@@ -169,7 +208,8 @@ class Judge:
             if len(forms) > 1:
                 raise stray_error(name, list(forms.values())[1], "date", self.request)
             length = {"months": 12, "quarters": 4}.get(cycles[0])
-            if length and name == self.request.order and starts_mid_year(self.parts, name, length):
+            is_order = name == self.request.order
+            if length and is_order and runs_round(dates.place_in_cycle(self._start_of_order), 1, length):
                 raise AuditError(
                     f"Column '{name}' runs past the end of a year but gives no year, so it cannot be put in "
                     "order. Add the year, as in 'Oct 2023', or remove `order` to keep the file's order."
@@ -191,40 +231,26 @@ class Judge:
         if "year last" in forms:
             first = day_first(self.parts, name, forms["year last"])
             notes.append(f"Dates in '{name}' were read with the {'day' if first else 'month'} first.")
-        if any(form and not re.search(r"\d{4}", seen.text) for form, seen in forms.items()):
-            turn = dates.CENTURY_TURN
-            notes.append(f"Two-digit years in '{name}' were read as {1900 + turn} to {1999 + turn}.")
-        return Reading(
-            "date",
-            partial(dates.read_dates, day_first=first),
-            notes=tuple(Assumption(note, name == self.request.order) for note in notes),
-        )
+        read = partial(dates.read_dates, day_first=first)
+        has_short_years = any(form and not re.search(r"\d{4}", seen.text) for form, seen in forms.items())
+        return (self._in_one_century if has_short_years else self._as_dates)(name, read, notes)
 
     def _text(self, name: str) -> Reading:
         column = self.evidence[name]
         quotes_text = all(clue.quotes_text for clue in self.clues)
         found = [seen.text for seen in column.details("marker").values()]
-        missing = [
-            cell for cell in found if never_a_level(cell) or (cell in self.markers and not quotes_text)
-        ]
+        inferred = (
+            [] if quotes_text else [cell for cell in self.markers if not self.listed.settles(name, cell)]
+        )
+        missing = [cell for cell in found if never_a_level(cell) or cell in inferred]
         notes = []
         if missing:
-            notes.append(f"In '{name}', {quoted(missing)} was read as missing.")
-        if kept := [cell for cell in found if cell not in missing]:
-            notes.append(
-                f"In '{name}', {quoted(kept)} was kept as a level. If it means missing, list it under "
-                "`missing`."
-            )
-        spellings: dict[str, list[str]] = {}
-        for level in sorted((column.names or set()) - set(missing)):
-            spellings.setdefault(_gist(level), []).append(level)
-        if twins := [" / ".join(map(repr, same)) for same in spellings.values() if len(same) > 1]:
-            notes.append(
-                f"Levels of '{name}' that differ only in case or typing were kept apart: {listed(twins, 3)}."
-            )
-        if totals := [same[0] for same in spellings.values() if is_total(same[0])]:
-            notes.append(
-                f"'{name}' has the level {quoted(totals)}. If those rows are totals, leave them out with "
-                "`where`."
-            )
-        return Reading("text", missing=frozenset(missing), notes=tuple(map(Assumption, notes)))
+            text = f"In '{name}', {quoted(missing)} was read as missing."
+            if not all(map(never_a_level, missing)):
+                text += f" If it is a level, set `missing: {{{name}: []}}`."
+            notes.append(Assumption(text, changes_rows=True))
+        if kept := [cell for cell in found if cell not in missing and not self.listed.settles(name, cell)]:
+            text = f"In '{name}', {quoted(kept)} was kept as a level. "
+            text += "If it means missing, list it under `missing`."
+            notes.append(Assumption(text, changes_rows=True))
+        return Reading("text", missing=frozenset(missing), notes=tuple(notes))

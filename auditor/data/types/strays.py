@@ -20,12 +20,12 @@ def refuse_strays(name: str, column: Evidence, request: Request) -> None:
     if name == request.order and most == "word":
         raise AuditError(
             f"Column '{name}' gives the order, so it must hold numbers or dates, but it has "
-            f"{column.seen('word')}. If that is a date, give its spelling as `date_format` under `data`, "
-            "such as %d/%m/%Y. If it means missing, list it under `missing`."
+            f"{column.seen('word', 'total')}. If that is a date, give its spelling as `date_format` "
+            "under `data`, such as %d/%m/%Y. If it means missing, list it under `missing`."
         )
-    if name in request.numeric and most == "word":
+    if name in request.valued and most == "word":
         raise AuditError(
-            f"Column '{name}' is used as a number, but holds text such as {column.seen('word')}. "
+            f"Column '{name}' is used as a number, but holds text such as {column.seen('word', 'total')}. "
             "Use a numeric column. If that text means missing, list it under `missing` in `data`."
         )
     if name not in request.valued:
@@ -55,8 +55,14 @@ def _refuse_measurements(name: str, column: Evidence, request: Request) -> None:
     if numbers > max(MOST_NUMBER_LEVELS, len(names) - numbers) and (word := column.seen("word")):
         raise stray_error(name, word, "number", request)
     words = names - column.details("marker").keys()
-    if len(words) > MOST_NUMBER_LEVELS and all(map(_QUANTITY.fullmatch, words)):
+    if (word := column.seen("word")) and words and all(map(_QUANTITY.fullmatch, words)):
+        refuse_units(name, word, column, request)
+
+
+def refuse_units(name: str, example: Seen, column: Evidence, request: Request) -> None:
+    """Returns only if the cells are few enough to be levels, such as 36 months and 60 months."""
+    if name in request.valued or column.names is None or len(column.names) > MOST_NUMBER_LEVELS:
         raise AuditError(
-            f"Column '{name}' holds numbers with units, such as {column.seen('word')}. Remove the units "
+            f"Column '{name}' holds numbers with units, such as {example}. Remove the units "
             f"from the data or, if these are categories, write C({name})."
         )

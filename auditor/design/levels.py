@@ -1,0 +1,72 @@
+"""What the levels of a text column stand for: their order, and their numbers."""
+
+import re
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from auditor.arrays import Floats
+from auditor.data.frame import Kind
+from auditor.data.table import Declared
+from auditor.design.syntax import Node
+from auditor.errors import AuditError, suggestion
+
+_WORD = re.compile(r"[^\W\d]{3}\D*")  # a grade or a code is in alphabetical order; low, mid and high are not
+
+
+@lru_cache(maxsize=4096)
+def typed_number(text: str, kind: Kind) -> float:
+    """Text from a config as a value of a column of that kind, or NaN."""
+    if kind == "date":
+        from auditor.data.types.dates import moment
+
+        found = moment(text)
+        return np.nan if found is None else found
+    try:
+        return float({"true": "1", "false": "0"}.get(text.lower(), text))
+    except ValueError:
+        return np.nan
+
+
+def in_order(levels: Iterable[Any], declared: Declared) -> list[Any]:
+    """As the source declares them; else by number, or alphabetical whatever the case, as R mostly sorts."""
+    found = sorted(levels, key=lambda v: (v.casefold(), v.swapcase()) if isinstance(v, str) else v)
+    if all(np.isfinite(typed_number(str(level), "number")) for level in found):
+        found.sort(key=lambda level: typed_number(str(level), "number"))
+    places = {level: place for place, level in enumerate(declared.levels)}
+    return sorted(found, key=lambda level: places.get(level, len(places)))
+
+
+def level_numbers(levels: Sequence[str], declared: Declared) -> Floats:
+    """Each level's code, or the number or month that it spells; NaN if it has none."""
+    from auditor.data.types.dates import place_in_cycle
+
+    numbers = np.array([declared.values.get(level, typed_number(level, "number")) for level in levels], float)
+    return place_in_cycle(levels) if np.isnan(numbers).all() else numbers
+
+
+def ranks(levels: Sequence[str], node: Node, declared: Declared) -> Floats:
+    """Numbers by which levels of `node` compare. The last of `levels` is what they are compared with."""
+    from auditor.data.types.dates import looks_like_a_date
+
+    if declared.levels:
+        places = {level: place for place, level in enumerate(declared.levels)}
+        if unknown := [level for level in levels if level not in places]:
+            hint = suggestion(unknown[0], declared.levels)
+            raise AuditError(f"'{unknown[0]}' has no place in the order of the levels of {node.text}. {hint}")
+        return np.array([places[level] for level in levels], float)
+    instead = f"List the values that you want instead, as in {node.text} in ['{levels[-1]}']."
+    if any(map(looks_like_a_date, {levels[0], levels[-1]})):
+        moments = np.array([typed_number(level, "date") for level in levels])
+        if np.isnan(moments).any():
+            unread = levels[int(np.isnan(moments).argmax())]
+            raise AuditError(
+                f"Cannot put {node.text} in order: '{unread}' is not a date with a year. {instead}"
+            )
+        return moments
+    if _WORD.fullmatch(levels[-1]):
+        raise AuditError(f"The data does not say in which order the levels of {node.text} come. {instead}")
+    places = {level: place for place, level in enumerate(in_order(set(levels), declared))}
+    return np.array([places[level] for level in levels], float)

@@ -299,7 +299,7 @@ def masked_cluster(s: Scenario) -> None:
     s.afterwards.append(move)
 
 
-@faulty("leverage", allowed=("outliers",))
+@faulty("specification")
 def missing_value_code(s: Scenario) -> None:
     rows = s.some_rows(0.003, 1)
     s.afterwards.append(lambda table: table.assign(b=table.b.where(~table.index.isin(rows), 999_999)))

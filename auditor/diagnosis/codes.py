@@ -22,12 +22,13 @@ from auditor.diagnosis.specimen import Specimen
 _CODE = re.compile(
     r"-?(?:9+[6-9]?(?:\.9+)?|88+|77+)|-(?:[1-8]|66+|11+|3276[78]|2147483648)|32767|65535|2147483647"
 )
-_FILL_VALUE = 1e20  # and beyond, as in netCDF files
+_FILL_VALUES = ("1e+20", "1e+30", "1e+36", "9.97e+36", "1e+38", "3.4e+38", "1.8e+308")  # as in netCDF files
 _MOST_STACKED = 4  # codes at one end of a column, such as 97, 98 and 99
 _FAR, _ABSURD = 5, 100  # times the range of the other values
 _APART, _WIDER = 0.1, 3  # the gap below a pile of rows: as a share of that range, and over the gaps before it
-_PILE = 3  # rows
-_TOP_VALUES = 5
+_PILE, _PILE_SHARE = 3, 0.005  # rows at each code, and their share if it is not far
+_LONG = 97  # a lone 9 or -1 may be chance; a lone 99 or -999 far from the rest is not
+_TOP_VALUES = 5  # whose spacing the gap is compared with
 _CLEAR = 3.0  # standard errors
 _LEAST_CLEAN = 5  # rows, beyond the coefficients
 
@@ -48,36 +49,32 @@ class Code:
 
 
 def _looks_like_a_code(value: float) -> bool:
-    return abs(value) >= _FILL_VALUE or bool(_CODE.fullmatch(spell(value)))
+    return f"{abs(value):.3g}" in _FILL_VALUES or bool(_CODE.fullmatch(spell(value)))
 
 
 def _beyond(name: str, values: Floats, side: int) -> Code | None:
     """The values at one end that look like codes and stand apart from the rest."""
     if not _looks_like_a_code(side * float(np.fmax.reduce(side * values))):
         return None
-    ranked = np.unique(side * values[~np.isnan(values)])[::-1]
+    ranked, counts = (
+        found[::-1] for found in np.unique(side * values[~np.isnan(values)], return_counts=True)
+    )
     for count in range(min(_MOST_STACKED, len(ranked) - 2), 0, -1):
         codes, rest = side * ranked[:count], ranked[count:]
         if not all(map(_looks_like_a_code, codes.tolist())):
             continue
-        rows, (low, high) = np.isin(values, codes), sorted(side * rest[[0, -1]])
+        low, high = sorted(side * rest[[0, -1]])
         gap, span = ranked[count - 1] - rest[0], rest[0] - rest[-1]
-        is_pile = np.count_nonzero(rows) >= _PILE
+        pile, is_long = counts[:count].sum(), np.abs(codes).min() >= _LONG
+        is_pile = pile >= _PILE * count
         # Among many values of which none is negative, a negative one is out of place however near it lies.
-        wrong_sign = codes.max() < 0 <= low and len(rest) > 2 * _TOP_VALUES
-        is_long = np.abs(codes).min() >= 99
-        far = (gap > _FAR * span and (is_pile or is_long)) or (wrong_sign and is_long)
-        apart = wrong_sign or (gap > _APART * span and gap >= _WIDER * -np.diff(rest[:_TOP_VALUES]).mean())
-        if far or (apart and is_pile):
-            return Code(
-                name,
-                tuple(sorted(codes.tolist())),
-                rows,
-                low,
-                high,
-                bool(far),
-                bool(far and (wrong_sign or gap > _ABSURD * span)),
-            )
+        wrong_sign = bool(codes.max() < 0 <= low and len(rest) > 2 * _TOP_VALUES)
+        far = bool((gap > _FAR * span and (is_pile or is_long)) or (wrong_sign and is_long))
+        apart = gap > _APART * span and gap >= _WIDER * -np.diff(rest[:_TOP_VALUES]).mean()
+        crowded = wrong_sign and pile >= _PILE * np.median(counts)
+        if far or ((apart or crowded) and is_pile and pile >= _PILE_SHARE * len(values)):
+            absurd = far and bool(wrong_sign or gap > _ABSURD * span)
+            return Code(name, tuple(sorted(codes.tolist())), np.isin(values, codes), low, high, far, absurd)
     return None
 
 

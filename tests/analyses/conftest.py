@@ -9,7 +9,7 @@ from auditor.api.tables import config_of
 from auditor.data.engines import open_engine
 from auditor.data.load import load
 from auditor.design.design import build_design
-from auditor.design.rows import open_source
+from auditor.design.source import open_source
 from auditor.design.spec import read_spec, request_for
 from auditor.diagnosis.case import examine
 

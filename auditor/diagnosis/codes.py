@@ -56,9 +56,7 @@ def _beyond(name: str, values: Floats, side: int) -> Code | None:
     """The values at one end that look like codes and stand apart from the rest."""
     if not _looks_like_a_code(side * float(np.fmax.reduce(side * values))):
         return None
-    ranked, counts = (
-        found[::-1] for found in np.unique(side * values[~np.isnan(values)], return_counts=True)
-    )
+    ranked, counts = map(np.flip, np.unique(side * values[~np.isnan(values)], return_counts=True))
     for count in range(min(_MOST_STACKED, len(ranked) - 2), 0, -1):
         codes, rest = side * ranked[:count], ranked[count:]
         if not all(map(_looks_like_a_code, codes.tolist())):

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -59,26 +60,25 @@ def _optional(bench: Bench, audited: Trial) -> dict[Trial, list[str]]:
     return found
 
 
-def _for_codes(bench: Bench) -> Remedies:
-    """No curve or weight may bend to a code, so nothing else is tried until it is gone."""
+def _for_codes(bench: Bench, pin: Callable[[Mapping[str, Any]], dict[str, Any]]) -> Remedies:
+    """No curve or weight may bend to a code, so every other change is tried only once it is gone."""
     first = bench.audited
-    trial = _on_all_rows(
-        bench, Trial((terms.marking_missing(first.case),), first.case, first.checks, sampled=True)
-    )
-    if not trial:
+    if not (marked := bench.attempt(first, terms.marking_missing(first.case))):
         return Remedies(dict(first.checks), (), lambda name: None)
-    tried = {"specification": [trial]}
+    tried = {"specification": [marked]}
     checks = symptoms.without_symptoms(first, tried)
-    remedy = Recorder(bench, Trial((), first.case, checks), dict).remedy(
-        trial, ("specification",), recommended=True
-    )
+    best = Steps(bench).recommendation(marked, scale.try_scales(bench, marked, marked.flagged)[1])
+    recorder = Recorder(bench, Trial((), first.case, checks), pin)
+    remedy = recorder.remedy(_on_all_rows(bench, best) or marked, ("specification",), recommended=True)
     return Remedies(checks, (remedy,), symptoms.Alarms(bench, checks, tried).cause_of)
 
 
 def try_remedies(case: Case, checks: Mapping[str, Check], source: Source, loaded: Loaded) -> Remedies:
+    bench = Bench(Trial((), case, checks), source)
+    pin = partial(pinned, config=case.config, source=source, loaded=loaded)
     if case.codes and checks["specification"].flagged:
-        return _for_codes(Bench(Trial((), case, checks), source))
-    bench = _with_all_stray_rows(Bench(Trial((), case, checks), source))
+        return _for_codes(bench, pin)
+    bench = _with_all_stray_rows(bench)
     steps, first = Steps(bench), bench.audited
     own = {name: list(steps.trials(first, name)) for name in in_order(first)}
     scales, better = scale.try_scales(bench, first, first.flagged)
@@ -100,7 +100,7 @@ def try_remedies(case: Case, checks: Mapping[str, Check], source: Source, loaded
     for name, trials in with_scales(scales).items():
         for trial in trials if checks[name].flagged else ():
             targets[trial] = list(dict.fromkeys([*targets.get(trial, []), name]))
-    recorder = Recorder(bench, audited, partial(pinned, config=case.config, source=source, loaded=loaded))
+    recorder = Recorder(bench, audited, pin)
     remedies = [
         recorder.remedy(trial, tuple(names))
         for trial, names in (targets | _optional(bench, audited)).items()

@@ -44,6 +44,12 @@ def test_several_codes_are_marked_together_and_the_file_runs(tmp_path):
     assert "code" not in flaws(auditor.run(tmp_path / "reports/c/remedies/recommended.yaml"))
 
 
+def test_a_real_curve_is_mended_once_the_code_is_gone():
+    data = coded(TABLE.assign(y=TABLE.y + 0.4 * (TABLE.x - 10) ** 2), "z", 9999)
+    changes = recommended(audit(data)).changes
+    assert changes == {"missing": {"z": [9999]}, "formula": "y ~ x + z + g + I(x^2)"}
+
+
 def test_a_code_is_found_in_a_sample_and_under_a_lag():
     assert "code" in flaws(audit(coded(sound(120_000), "z", 9999, 1000)))
     result = audit(coded(TABLE, "z", 9999), FORMULA + " + lag(z)", order="t", holdout={"last": 0.1})

@@ -210,6 +210,7 @@ class Gate:
     fail_on: str
     reasons: tuple[str, ...] = ()
     failing: tuple[str, ...] = ()  # the checks that fail the gate
+    unmet: tuple[str, ...] = field(default=(), metadata=UNSTORED)  # required, where nothing may fail it
 
 
 @dataclass(frozen=True)

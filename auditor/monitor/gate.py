@@ -46,6 +46,6 @@ def _gate(checks: Mapping[str, Check], config: Config) -> Gate:
             reasons[name] = f"{name} is required but did not run."
         elif checks[name].status == "skipped":
             reasons[name] = f"{name} is required but was skipped. {checks[name].summary}"
-    # Under `never` nothing fails, but what `require` lacks is still told.
-    failing = () if config.fail_on == "never" else tuple(reasons)
-    return Gate(not failing, config.fail_on, tuple(reasons.values()), failing)
+    if config.fail_on == "never":
+        return Gate(True, config.fail_on, tuple(reasons.values()), unmet=tuple(reasons))
+    return Gate(not reasons, config.fail_on, tuple(reasons.values()), tuple(reasons))

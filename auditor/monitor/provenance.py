@@ -34,7 +34,7 @@ def _resolved(config: Config) -> dict[str, Any]:
 
 def _shown(value: Any, key: str = "") -> Any:
     """`value` without secrets or empty entries."""
-    if isinstance(value, dict):
+    if isinstance(value, dict) and key != "missing":  # an empty list there keeps a level
         entries = {name: _shown(item, name) for name, item in value.items()}
         return {name: item for name, item in entries.items() if item not in (None, [], {})}
     if isinstance(value, list):

@@ -11,7 +11,7 @@ def render_junit(audit: Audit, name: str | None = None) -> str:
     """CI merges suites of one `name`. A model with no config file is named by its title and formula."""
     outline = Outline(audit)
     suite = Element("testsuite", name=one_line(name or f"{audit.provenance.title}: {audit.model.formula}"))
-    demanded = (*audit.gate.failing, *outline.unmet)
+    demanded = (*audit.gate.failing, *audit.gate.unmet)
     for check in audit.checks.values():
         case = _case(suite, check.name)
         required = check.status == "skipped" and check.name in demanded

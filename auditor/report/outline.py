@@ -99,18 +99,12 @@ class Outline:
         )
 
     @property
-    def unmet(self) -> list[str]:
-        """The required checks that were not assessed, where `fail_on: never` lets the gate pass."""
-        gate = self.audit.gate
-        return [reason.partition(" ")[0] for reason in gate.reasons if gate.passed]
-
-    @property
     def gate(self) -> str:
         gate = self.audit.gate
-        if self.unmet:
+        if gate.unmet:
             return (
                 f"The gate passed (fail_on: {gate.fail_on}), but a requirement is not met: "
-                f"{listed(self.unmet, 12)} {'were' if self.unmet[1:] else 'was'} required and skipped."
+                f"{listed(gate.unmet, 12)} {'were' if gate.unmet[1:] else 'was'} required and skipped."
             )
         if gate.passed:
             return f"The gate passed (fail_on: {gate.fail_on})."

@@ -31,11 +31,11 @@ def render_summary(audit: Audit, colour: bool) -> str:
     lines = [f"{painted(one_line(audit.provenance.title), 'title')} ({one_line(model)})"]
     lines += [_wrapped(f"Assumed in reading: {notice}", width) for notice in audit.data.notices]
     lines += [_wrapped(audit.headline, width), ""]
-    told = [check for check in outline.ranked if _needs_a_sentence(check, outline)]
+    told = [check for check in outline.ranked if _needs_a_sentence(check, audit)]
     lines += [entry(check.status, f"{check.name}: {outline.account(check)}") for check in told]
     for status in ("pass", "skipped"):
         if names := [
-            c.name for c in outline.others if c.status == status and not _needs_a_sentence(c, outline)
+            c.name for c in outline.others if c.status == status and not _needs_a_sentence(c, audit)
         ]:
             lines.append(entry(status, ", ".join(names)))
     lines.append("")
@@ -54,11 +54,8 @@ def render_section(section: Section) -> str:
     return "\n".join(lines)
 
 
-def _needs_a_sentence(check: Check, outline: Outline) -> bool:
-    return check.status not in ("pass", "skipped") or check.name in (
-        *outline.audit.gate.failing,
-        *outline.unmet,
-    )
+def _needs_a_sentence(check: Check, audit: Audit) -> bool:
+    return check.status not in ("pass", "skipped") or check.name in (*audit.gate.failing, *audit.gate.unmet)
 
 
 def _wrapped(text: str, width: int | None, indent: int = 0) -> str:

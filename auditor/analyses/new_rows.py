@@ -13,7 +13,7 @@ from auditor.data.engines import Engine
 from auditor.data.frame import Column, Frame, Kind, Labels, is_missing, spelled
 from auditor.data.load import load
 from auditor.data.parts import Held
-from auditor.data.table import Request
+from auditor.data.table import Declared, Request
 from auditor.design.expressions import Scope, slot
 from auditor.design.functions import columns_of, inputs_of
 from auditor.design.sequence import GROUP, clock_of, numbers, reach_of, shifts_in, with_shifts
@@ -53,7 +53,8 @@ def read_new_rows(model: LinearModel, config: Config, engine: Engine, source: So
         text=frozenset(name for name in names if known.get(name) == "text"),
         numbers=frozenset(name for name in names if known.get(name) == "number"),
         identifiers=frozenset(name for name in (config.group, config.id) if name in names and name),
-        order=config.order if shifts else None,
+        order=config.order if config.order in used else None,
+        periods=model.encoding.scope.declared.get(config.order or "", Declared()).periods,
     )
     try:
         loaded = load(config.to_read(config.predict), request, engine, config.folder)

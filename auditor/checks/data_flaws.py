@@ -42,8 +42,7 @@ def twin_levels(case: Case, limit: Limits) -> Iterator[Check]:
         for part, factor in encoding.factors.items()
         if encoding.scope.kind(part) == "text"
     }
-    if group:
-        found[(group,)] = case.rows.group_twins
+    found |= {(name,): alike for name, alike in case.rows.twins.items() if alike}
     for names, alike in found.items():
         if alike:
             shown = listed((" / ".join(map(repr, same)) for same in alike), 3)

@@ -11,10 +11,11 @@ from auditor import progress
 from auditor.config.schema import DataSpec
 from auditor.data import limits
 from auditor.data.engines import Engine
+from auditor.data.frame import Frame
 from auditor.data.parts import Parts
 from auditor.data.sources.opening import Opened, open_table
 from auditor.data.sources.source import Clues, Plan
-from auditor.data.subtotals import find_totals
+from auditor.data.subtotals import TOTAL_LABELS, find_totals
 from auditor.data.survey import Survey, Surveyor, convert, numbered
 from auditor.data.table import Declared, Loaded, Request
 from auditor.data.totals import Tally, ends_in_sums, is_summary
@@ -30,7 +31,7 @@ T = TypeVar("T")
 def load(spec: DataSpec, request: Request, engine: Engine, folder: Path) -> Loaded:
     """Relative paths start at `folder`."""
     with progress.stage("Reading the data"), open_table(spec, request, engine, folder) as table:
-        reader = _Reader(spec, request, engine, table)
+        reader = _Reader(spec, replace(request, text=request.text | {TOTAL_LABELS}), engine, table)
         outcome: Plan | Loaded = Plan(reader.first_as_text())
         while isinstance(outcome, Plan):  # each new plan only adds to the last, so this ends
             outcome = reader.attempt(outcome)
@@ -94,9 +95,18 @@ class _Reader:
         kinds = {name: reading.kind for name, reading in readings.items()}
         levels = {n: c.names for n, c in evidence.items() if kinds[n] == "text" and c.names is not None}
         numeric = [n for n in dict.fromkeys([*self.request.columns, *kinds]) if kinds.get(n) == "number"]
-        totals = find_totals(parts, sum(sizes), numeric, levels)
+        labelled = [n for n, kind in kinds.items() if kind == "text" and evidence[n].seen("total")]
+        totals = find_totals(
+            parts, sizes, numeric, labelled, lost_foot=any(survey.foot for survey in surveys)
+        )
+        if kinds.pop(TOTAL_LABELS, None):
+            parts = parts.derive(_without_labels)
+            del readings[TOTAL_LABELS]
+            levels.pop(TOTAL_LABELS, None)
         notes += [_kept_total(name) for row, name in doubtful.items() if row not in totals]
         notes += judge.notes() + [note for reading in readings.values() for note in reading.notes]
+        declared = {n: Declared(zone=zone) for survey in surveys for n, zone in survey.zones.items()}
+        declared |= _declared(clues) | {n: r.declared for n, r in readings.items() if r.declared}
         return Loaded(
             parts=parts,
             sizes=tuple(sizes),
@@ -104,9 +114,9 @@ class _Reader:
             source=self.table.name,
             sha256=self.table.sha256,
             assumptions=tuple(dict.fromkeys(notes)),
-            declared=_declared(clues)
-            | {n: Declared(values=r.values) for n, r in readings.items() if r.values},
+            declared=declared,
             levels=levels,
+            blanks={n: judge.listed.under(n) | r.missing for n, r in readings.items() if r.kind == "text"},
             totals=totals,
         )
 
@@ -157,6 +167,10 @@ class _Reader:
         before = _rows_before([survey.length for survey in surveys])
         parts, tallies = self.engine.rework(parts, partial(convert, readings), before)
         return parts, list(tallies)
+
+
+def _without_labels(frame: Frame) -> Frame:
+    return Frame({name: column for name, column in frame.columns.items() if name != TOTAL_LABELS}, frame.rows)
 
 
 def _kept_total(source: str) -> Assumption:

@@ -27,6 +27,7 @@ class Survey:
     foot: tuple[Foot, ...] = ()
     notes: tuple[Assumption, ...] = ()
     ends_table: bool = False
+    zones: Mapping[str, str] = field(default_factory=dict)
     fault: RowError | None = None
 
 
@@ -59,8 +60,11 @@ class Surveyor:
         frame, kinds = self._drafted(raw, constants)
         evidence = {n: evidence_of(c, kinds[n], n not in self.labels) for n, c in frame.columns.items()}
         texts = frozenset(name for name, kind in kinds.items() if kind == "text")
+        zones = {
+            name: zone for name, array in raw.columns.items() if (zone := getattr(array.type, "tz", None))
+        }
         return frame, Survey(
-            source, raw.length, evidence, _tallies(frame), texts, raw.foot, raw.notes, raw.ends_table
+            source, raw.length, evidence, _tallies(frame), texts, raw.foot, raw.notes, raw.ends_table, zones
         )
 
 

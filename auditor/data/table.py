@@ -24,6 +24,7 @@ class Request:
     numbers: frozenset[str] = frozenset()
     identifiers: frozenset[str] = frozenset()  # `id`, `group`: read as text unless a float holds them exactly
     order: str | None = None  # must come out as a number or a date
+    periods: str = ""  # how an earlier table wrote its order: see `Declared`
 
     @property
     def valued(self) -> frozenset[str]:
@@ -37,6 +38,8 @@ class Declared:
 
     levels: tuple[str, ...] = ()  # in their order
     values: Mapping[str, float] = field(default_factory=dict)  # the number behind a label or a spelling
+    periods: str = ""  # the form of an order's times, where a few of them would not show it
+    zone: str = ""  # of its times, which are held in UTC
 
 
 @dataclass(frozen=True)
@@ -49,4 +52,5 @@ class Loaded:
     assumptions: tuple[Assumption, ...]
     declared: Mapping[str, Declared]
     levels: Mapping[str, Set[str]]  # of each text column that has few
+    blanks: Mapping[str, Set[str]]  # what was read as missing in each text column
     totals: Ints  # the numbers of the rows that add up other rows

@@ -10,12 +10,13 @@ import numpy as np
 from auditor.arrays import Floats
 from auditor.data.frame import arrow_strings
 from auditor.data.sources.source import Foot
+from auditor.data.subtotals import TOTAL_LABELS
 from auditor.data.types.markers import SUM
 from auditor.data.types.numbers import MARKS, read_numbers, spelling
 
 MOST_FOOT_ROWS = 8
 
-_MEAN = r"average|avg|mean|mittelwert|moyenne"
+_MEAN = r"all|average|avg|mean|mittelwert|moyenne"
 _TOTAL = re.compile(rf"(?:{SUM}|(?P<mean>{_MEAN}))(?: ?\(.*\)| all.*)? ?:?", re.IGNORECASE)
 
 
@@ -27,7 +28,16 @@ def split_foot(rows: Sequence[Sequence[str]], places: Mapping[str, int]) -> tupl
         filled = [cell.strip() for cell in row if cell.strip()]
         label = next((cell for cell in filled if not spelling(cell)), "")
         if _TOTAL.fullmatch(label):
-            totals.append(Foot(label, {n: row[p].strip() if p < len(row) else "" for n, p in places.items()}))
+            totals.append(
+                Foot(
+                    label,
+                    {
+                        n: row[p].strip() if p < len(row) else ""
+                        for n, p in places.items()
+                        if n != TOTAL_LABELS
+                    },
+                )
+            )
         elif filled:
             break
         taken += 1

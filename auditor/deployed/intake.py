@@ -11,7 +11,7 @@ from auditor.config import Config
 from auditor.data.engines import Engine
 from auditor.data.frame import Frame, Kind
 from auditor.data.load import load
-from auditor.data.table import Loaded, Request
+from auditor.data.table import Declared, Loaded, Request
 from auditor.deployed.model import FrozenModel, read_frozen
 from auditor.deployed.typed import fixed_bases, typed_model
 from auditor.design.design import Design, design_of
@@ -89,10 +89,12 @@ def open_for(model: FrozenModel, config: Config, engine: Engine) -> tuple[Loaded
     )
     spare = [] if shifts_in([formula.response, *formula.parts, *formula.offsets]) else [*inherited.values()]
     weighing = [n for n in (columns_of(model.weights) if model.weights else ()) if kinds[n] == "number"]
+    packed = {stored.order} if stored.order and stored.calendar and stored.calendar.packing else set()
     request = replace(
         request,
         optional=request.optional | {*spare, *weighing} - {*needed},
-        numbers=frozenset(name for name, kind in kinds.items() if kind == "number"),
+        periods=model.encoding.scope.declared.get(config.order or "", Declared()).periods,
+        numbers=frozenset(name for name, kind in kinds.items() if kind == "number") | packed,
         text=frozenset(name for name, kind in kinds.items() if kind == "text"),
     )
     loaded = load(config.to_read(config.data), request, engine, config.folder)

@@ -59,7 +59,7 @@ class GivenModel:
             config.group,
             design.rows.calendar,
             dict(zip(encoding.names, estimates, strict=True)),
-            encoding.to_dict() | {"kinds": kinds},
+            encoding.to_dict(config.order) | {"kinds": kinds},
         )
 
     def is_arranged_as(self, config: Config) -> bool:

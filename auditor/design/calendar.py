@@ -14,12 +14,13 @@ from typing import Literal
 import numpy as np
 
 from auditor.arrays import Floats, Ints
+from auditor.data.types.centuries import LAST_YEAR, full_year
 from auditor.stats.clock import NEW_SERIES
 from auditor.wording import counted
 
 _SLACK = 0.2  # of a step: months differ in length, and a week's report may come a day late
 _REGULAR = 0.9  # of the intervals must be whole steps
-_NEIGHBOURLY = 0.25  # and this share one step. With fewer, the times are those of events
+_NEIGHBOURLY = 0.1  # and this share one step. With fewer, the times are those of events
 _LONG_GAP = 20  # steps; a longer interval is too loosely measured to be called whole or not
 _BINS_PER_E = 100  # intervals within 1% of one another are counted together
 _CANDIDATES = 8  # the commonest intervals, of which the step is one
@@ -27,21 +28,26 @@ _CANDIDATES = 8  # the commonest intervals, of which the step is one
 _MONTH, _NEAR_MONTHS = 365.25 / 12, 0.03
 _HOLIDAYS = 0.08  # of the open days, beside the two of any Christmas: about as many as any exchange has
 _LONGEST_HOLIDAY = 4  # open days in a row
+_MOSTLY_ABSENT = 0.75  # of the open days: such a series is not a daily one
+_LEAST_SERIAL = 10_000  # a spreadsheet numbers the days since 1927 from here
 _RARELY_OPEN = 0.05  # of the busiest weekday's count
 # The chance of so many absences on the same weekdays: below it, those weekdays are closed.
 _CLOSED_WEEKEND, _CLOSED_OTHER = 0.05, 1e-4
 _EPOCH_WEEKDAY = 3  # 1970 began on a Thursday
 
-Packing = Literal["2015.1", "2015.01", "20151", "201501", "20150131"]
+Packing = Literal["2015.1", "2015.01", "20151", "201501", "20150131", "150131"]
 # What one year and one period add to such a number, and the counts of periods that a year may have.
 _PACKINGS: dict[Packing, tuple[int, float, tuple[int, ...]]] = {
     "2015.1": (1, 0.1, (2, 4)),
     "2015.01": (1, 0.01, (4, 12)),
-    "20151": (10, 1, (2, 4)),
+    "20151": (10, 1, (2, 3, 4)),
     "201501": (100, 1, (4, 12, 13, 53)),
     "20150131": (10_000, 1, (1231,)),
+    "150131": (10_000, 1, (1231,)),
 }
-_YEARS = (1500, 2200)
+_OF_DAYS = ("20150131", "150131")
+_YEARS, _SHORT_YEARS = (1500, 2200), (10, 99)
+_LEAST_CARRY = 30  # what a number skips when its last two digits roll over, as from 1250 to 1300
 _WEEKS, _LAST_WEEKS = 53, 50  # periods are weeks only if they run to the year's last few
 
 
@@ -133,18 +139,37 @@ class Intervals:
         return round(float(self.counts.sum()) - self.count_near(step))
 
     def step(self, in_days: bool) -> float | None:
-        total = self.counts.sum()
-        for common in np.sort(self.lengths[np.argsort(-self.counts, kind="stable")[:_CANDIDATES]])[::-1]:
-            near = np.abs(self.lengths / common - 1) <= _SLACK
-            median = np.searchsorted(np.cumsum(self.counts[near]), self.counts[near].sum() / 2)
-            step = float(f"{self.lengths[near][median]:.9g}")
-            months = max(round(step / _MONTH), 1) * _MONTH
-            step = months if in_days and abs(step / months - 1) < _NEAR_MONTHS else step
-            multiples = self.lengths / step
-            whole = (steps_between(multiples) < _LONG_GAP) | (multiples >= _LONG_GAP - 1)
-            if self.counts[whole].sum() >= _REGULAR * total and self.count_near(step) >= _NEIGHBOURLY * total:
-                return step
-        return None
+        commonest = np.sort(self.lengths[np.argsort(-self.counts, kind="stable")[:_CANDIDATES]])[::-1]
+        # Months of four or five weeks, and half-months, have no one usual length.
+        steps = [*(self._usual(length, in_days) for length in commonest), *[_MONTH, _MONTH / 2] * in_days]
+        return next(filter(self._is_step, steps), None)
+
+    def _usual(self, length: float, in_days: bool) -> float:
+        near = np.abs(self.lengths / length - 1) <= _SLACK
+        median = np.searchsorted(np.cumsum(self.counts[near]), self.counts[near].sum() / 2)
+        step = float(f"{self.lengths[near][median]:.9g}")
+        months = max(round(step / _MONTH), 1) * _MONTH
+        return months if in_days and abs(step / months - 1) < _NEAR_MONTHS else step
+
+    def _is_step(self, step: float) -> bool:
+        multiples, total = self.lengths / step, self.counts.sum()
+        whole = (steps_between(multiples) < _LONG_GAP) | (multiples >= _LONG_GAP - 1)
+        return bool(
+            self.counts[whole].sum() >= _REGULAR * total and self.count_near(step) >= _NEIGHBOURLY * total > 0
+        )
+
+
+def rolls_over(times: Floats) -> bool:
+    """Whether numbers skip only where their last two digits start again, as hours and minutes do."""
+    steps = np.diff(times)
+    carries = (np.diff(times // 100) > 0) & (steps >= _LEAST_CARRY)
+    usual = steps[~carries]
+    return bool(
+        carries.any()
+        and len(usual) > carries.sum()
+        and np.median(usual) < _LEAST_CARRY
+        and carries[np.diff(times // 100) > 0].all()
+    )
 
 
 def even_scale(times: Floats, dated: bool) -> Calendar:
@@ -161,7 +186,7 @@ def even_scale(times: Floats, dated: bool) -> Calendar:
 
 
 def is_in_days(calendar: Calendar, dated: bool) -> bool:
-    return dated or calendar.packing == "20150131"
+    return dated or calendar.packing in _OF_DAYS
 
 
 def _open_weekdays(days: Ints, dated: bool) -> str | None:
@@ -170,7 +195,10 @@ def _open_weekdays(days: Ints, dated: bool) -> str | None:
     is_open = counts > _RARELY_OPEN * counts.max()
     weeks = (days[-1] - days[0] + 1) / 7
     absence = 1 - (counts[is_open].sum() + 1) / (math.ceil(weeks) * is_open.sum() + 2)
-    if is_open.all() or is_open.sum() < 2 or absence > 1 - _NEIGHBOURLY:
+    if is_open.all() or is_open.sum() < 2 or absence > _MOSTLY_ABSENT:
+        return None
+    two_adjacent = is_open.sum() == 5 and (~is_open & ~np.roll(is_open, 1)).any()
+    if not dated and not (two_adjacent and days[0] >= _LEAST_SERIAL):
         return None
     is_weekend = dated and is_open[:5].all()
     chance = absence ** (math.floor(weeks) * (7 - is_open.sum()))
@@ -192,10 +220,12 @@ def _packed(times: Floats) -> Calendar:
         years, periods = _year_and_period(times, packing)
         whole = np.rint(periods)
         count = next((count for count in choices if count >= whole.max()), None)
-        if not count or years[0] < _YEARS[0] or years[-1] > _YEARS[1] or whole.min() < 1:
+        first, last = _SHORT_YEARS if packing == "150131" else _YEARS
+        if not count or years[0] < first or years[-1] > last or whole.min() < 1:
             continue
-        if packing == "20150131":
+        if packing in _OF_DAYS:
             plausible = whole.min() > 100 and (whole % 100).min() >= 1 and (whole % 100).max() <= 31
+            plausible &= packing == "20150131" or len(np.unique(times // 100)) > 1
         else:
             plausible = years[0] < years[-1] and (count != _WEEKS or whole.max() >= _LAST_WEEKS)
         if plausible and np.allclose(periods, whole, rtol=0, atol=1e-6):
@@ -207,7 +237,9 @@ def _unpacked(times: Floats, calendar: Calendar) -> Floats:
     if not calendar.packing:
         return times
     years, periods = (np.rint(part).astype(np.int64) for part in _year_and_period(times, calendar.packing))
-    if calendar.packing == "20150131":
+    if calendar.packing in _OF_DAYS:
+        if calendar.packing == "150131":
+            years = full_year(years * 1.0, LAST_YEAR).astype(np.int64)
         months = ((years - 1970) * 12 + periods // 100 - 1).astype("M8[M]")
         return np.asarray(months.astype("M8[D]").astype(float) + periods % 100 - 1)
     if calendar.periods == _WEEKS:  # 4 January is always in week 1
@@ -235,6 +267,8 @@ def step_in_words(calendar: Calendar, dated: bool) -> str:
             if math.isclose(step / days, round(step / days), rel_tol=1e-4)
         )
         unit = next(whole, None)
+        if math.isclose(step, _MONTH / 2):
+            return "half a month"
         return counted(round(step / units[unit]), unit) if unit else f"{step * 86_400:,.6g} seconds"
     if calendar.packing:
         unit = {2: "half-year", 4: "quarter", 12: "month", _WEEKS: "week"}.get(calendar.periods, "period")

@@ -156,19 +156,23 @@ class Encoding:
                 inner = node.args[0] if node.calls(*BASES) else node
                 require_finite(inner, self.scope.numbers(inner, frame), frame)
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self, order: str | None) -> dict[str, Any]:
         used = columns_of(self.formula.response, *self.formula.parts, *self.formula.offsets)
         return {
             "formula": self.formula.text,
             "kinds": {name: self.scope.kinds[name] for name in used},
             "learned": dict(self.scope.learned),
             "levels": {part.text: list(factor.levels) for part, factor in self.factors.items()},
-            "declared": {name: asdict(found) for name, found in self.scope.declared.items() if name in used},
+            "declared": {
+                name: asdict(found) for name, found in self.scope.declared.items() if name in (*used, order)
+            },
         }
 
     @classmethod
     def from_dict(cls, stored: Mapping[str, Any]) -> "Encoding":
-        declared = {name: Declared(tuple(d["levels"]), d["values"]) for name, d in stored["declared"].items()}
+        declared = {
+            name: Declared(**d | {"levels": tuple(d["levels"])}) for name, d in stored["declared"].items()
+        }
         formula, scope = read_formula(stored["formula"]), Scope(stored["kinds"], stored["learned"], declared)
         parts = [part for part in formula.parts if part.text in stored["levels"]]
         return cls(

@@ -1,7 +1,7 @@
 """Evaluates an expression on a frame. Columns and functions have separate namespaces."""
 
 import operator
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Set
 from dataclasses import dataclass, field, replace
 from functools import reduce
 from typing import Any
@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 
 from auditor.arrays import Floats, Mask
-from auditor.data.frame import Column, Frame, Kind, Labels, is_missing, spelled
+from auditor.data.frame import Column, Frame, Kind, Labels, is_missing, spell, spelled
 from auditor.data.table import Declared
 from auditor.design import functions
 from auditor.design.functions import ELEMENTWISE, EXTREMES, FACTORS, SHIFTS, operands
 from auditor.design.levels import level_numbers, ranks, typed_number
-from auditor.design.syntax import COMPARISONS, Node
+from auditor.design.syntax import COMPARISONS, Node, literal
 from auditor.errors import AuditError
 
 _ARITHMETIC = {"*": np.multiply, "/": np.divide, "^": np.power, "%%": np.mod}
@@ -58,7 +58,8 @@ def require_finite(node: Node, values: Floats, frame: Frame) -> None:
         raise AuditError(
             f"{node.label} is not a finite number in row {frame.rows[at]}, "
             f"where {' and '.join(cells) or 'it is'}. "
-            "Correct the data, change the expression, or leave such rows out with `where`."
+            "Correct the data, change the expression, list a code under `missing`, or leave such "
+            "rows out with `where`."
         )
 
 
@@ -67,7 +68,8 @@ class Scope:
     kinds: Mapping[str, Kind]
     learned: Mapping[str, Any] = field(default_factory=dict)  # by the text of the call that learned it
     declared: Mapping[str, Declared] = field(default_factory=dict)
-    filtering: bool = False  # as in `where`, for which a blank cell is known to differ from any value
+    blanks: Mapping[str, Set[str]] = field(default_factory=dict)  # what was read as missing, by column
+    filtering: bool = False  # as in `where`, for which a blank cell is known to differ from any word
 
     def declared_for(self, node: Node) -> Declared:
         return self.declared.get(underlying_column(node) or "", Declared())
@@ -95,7 +97,9 @@ class Scope:
             return "boolean"
         if is_transparent(node) or node.calls("lag"):
             return self.kind(node.args[0])
-        if node.calls("ifelse") and {self.kind(branch) for branch in node.args[1:]} == {"text"}:
+        if node.calls("ifelse") and {
+            self.kind(branch) for branch in node.args[1:] if branch.kind != "number"
+        } == {"text"}:
             return "text"
         return "number"
 
@@ -181,19 +185,34 @@ class Scope:
         if self.kind(node) != "text":
             chosen = np.where(truth != 0, self._number(yes, node, frame), self._number(no, node, frame))
             return np.where(np.isnan(truth), np.nan, chosen)
-        branches: list[Any] = [self.column(yes, frame), self.column(no, frame)]
+        branches: list[Any] = [self.column(self._as_level(*sides), frame) for sides in ((yes, no), (no, yes))]
         both = Labels.concat(branches)
         codes = np.where(truth != 0, both.codes[: len(frame)], both.codes[len(frame) :])
         return Labels(np.where(np.isnan(truth), -1, codes), both.levels)
 
+    def _as_level(self, node: Node, other: Node) -> Node:
+        """Beside a factor, a number is the code of one of its levels."""
+        if node.kind != "number":
+            return node
+        by_code = {code: label for label, code in self.declared_for(other).values.items()}
+        return literal(by_code.get(float(node.name)) or spell(float(node.name)))
+
     def _compared(self, name: str, left: Node, right: Node, frame: Frame) -> Any:
         is_equality = name in ("==", "!=")
+        subject, value = (right, left) if left.kind == "text" else (left, right)
+        blanks = {"", *self.blanks.get(underlying_column(subject) or "", ())}
+        if is_equality and value.kind == "text" and value.name in blanks:
+            return (is_missing(self.column(subject, frame)) == (name == "==")) * 1.0
         if self.kind(left) == self.kind(right) == "text":
             a, b = self._as_ranks(left, right, frame, is_equality)
         else:
             a, b = (self._comparable(*sides, frame, is_equality) for sides in ((left, right), (right, left)))
         found = _COMPARE[name](a, b) * 1.0
-        return found if is_equality and self.filtering else np.where(np.isnan(a) | np.isnan(b), np.nan, found)
+        return (
+            found
+            if is_equality and self.filtering and value.kind == "text"
+            else np.where(np.isnan(a) | np.isnan(b), np.nan, found)
+        )
 
     def _as_ranks(self, left: Node, right: Node, frame: Frame, is_equality: bool) -> list[Floats]:
         """Two texts as numbers that compare as they do."""
@@ -201,8 +220,8 @@ class Scope:
             Labels.of(np.zeros(1, int), [side.name]) if side.kind == "text" else self.column(side, frame)
             for side in (left, right)
         ]
-        subject, value = (right, sides[0]) if left.kind == "text" else (left, sides[1])
-        levels = [*dict.fromkeys(sides[0].names + sides[1].names), *value.names[-1:]]
+        subject, (own, other) = (right, sides[::-1]) if left.kind == "text" else (left, sides)
+        levels = own.names + other.names
         keys = np.arange(len(levels), dtype=float)
         if levels and not is_equality:
             keys = ranks(levels, subject, self.declared_for(subject))
@@ -211,15 +230,16 @@ class Scope:
 
     def _comparable(self, node: Node, other: Node, frame: Frame, is_equality: bool) -> Any:
         """A literal takes the type of what it is compared with, and a level stands for its number."""
-        wanted, spellings = self.kind(other), self.declared_for(other).values
-        if (node.kind == "text" or (node.kind == "number" and wanted == "date")) and node.name in spellings:
+        wanted, declared = self.kind(other), self.declared_for(other)
+        spellings = declared.values
+        if node.name in spellings and (node.kind == "text" or (node.kind == "number" and declared.periods)):
             return spellings[node.name]
         if wanted == "date" and node.kind != "text" and not functions.inputs_of(node):
             raise AuditError(
                 f"{other.text} holds dates. Compare it with a quoted date, such as '2024-01-31'."
             )
         if node.kind == "text":
-            value = typed_number(node.name, wanted)
+            value = typed_number(node.name, wanted, declared.zone)
             # A column that is blank throughout was taken for numbers, for want of any sign.
             if np.isnan(value) and not is_missing(self.column(other, frame)).all():
                 held = "dates, written like '2024-01-31'" if wanted == "date" else f"{wanted}s"

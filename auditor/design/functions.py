@@ -33,8 +33,8 @@ _KNOWN = (*ELEMENTWISE, *EXTREMES, *FACTORS, *SHIFTS, *LEARNED, "I", "offset", "
 
 _ELSEWHERE = {
     "ln": "log(x)", "power": "I(x^2)", "pow": "I(x^2)", "standardize": "scale(x)", "cr": "ns(x, 4)",
-    "s": "ns(x, 4)", "ordered": "C(x)", "interaction": "a:b", "mean": "center(x)", "cut": "I(x > 3)",
-    "lm": "the formula alone",
+    "s": "ns(x, 4)", "ordered": "C(x)", "interaction": "a:b", "cut": "I(x > 3)",
+    "mean": "the number itself, or center(x)", "lm": "the formula alone",
 }  # fmt: skip
 
 

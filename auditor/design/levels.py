@@ -13,16 +13,17 @@ from auditor.data.table import Declared
 from auditor.design.syntax import Node
 from auditor.errors import AuditError, suggestion
 
-_WORD = re.compile(r"[^\W\d]{3}\D*")  # a grade or a code is in alphabetical order; low, mid and high are not
+_WORD = re.compile(r"[^\W\d]{3}\D*")
+_GRADE = re.compile(r"[A-Ha-h][-+]?|.*\d.*")  # or a code or a band with a number in it
 
 
 @lru_cache(maxsize=4096)
-def typed_number(text: str, kind: Kind) -> float:
+def typed_number(text: str, kind: Kind, zone: str = "") -> float:
     """Text from a config as a value of a column of that kind, or NaN."""
     if kind == "date":
         from auditor.data.types.dates import moment
 
-        found = moment(text)
+        found = moment(text, zone)
         return np.nan if found is None else found
     try:
         return float({"true": "1", "false": "0"}.get(text.lower(), text))
@@ -66,7 +67,15 @@ def ranks(levels: Sequence[str], node: Node, declared: Declared) -> Floats:
                 f"Cannot put {node.text} in order: '{unread}' is not a date with a year. {instead}"
             )
         return moments
-    if _WORD.fullmatch(levels[-1]):
+    # low, mid and high are not in alphabetical order, and neither are S, M and L.
+    is_level = levels[-1] in levels[:-1]
+    if _WORD.fullmatch(levels[-1]) or (is_level and not _GRADE.fullmatch(levels[-1])):
         raise AuditError(f"The data does not say in which order the levels of {node.text} come. {instead}")
-    places = {level: place for place, level in enumerate(in_order(set(levels), declared))}
+    places = {level: place for place, level in enumerate(sorted(set(levels), key=_natural))}
     return np.array([places[level] for level in levels], float)
+
+
+def _natural(level: str) -> list[tuple[str, float]]:
+    """By the numbers within it: <5, 5-9, 10-14."""
+    pieces = re.findall(r"(\D*)(\d+(?:\.\d+)?|$)", re.sub(r"^[<>≤≥=$€£ ]+", "", level.casefold()))
+    return [(text, float(number or -1)) for text, number in pieces]

@@ -1,7 +1,7 @@
 """Which rows are fitted, and why the others are not."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -48,7 +48,7 @@ class Rows:
     levels: dict[Node, Counter[Any]]  # rows at each level of each factor
     groups: int = 0
     group_mates: float = 0.0  # other rows in a row's group, on average
-    group_twins: Twins = ()
+    twins: Mapping[str, Twins] = field(default_factory=dict)  # see `Source`
     calendar: Calendar | None = None
 
     @property
@@ -113,7 +113,8 @@ class _Sieve:
             if (weights < 0).any():
                 row = kept.rows[weights < 0].min()
                 raise AuditError(
-                    f"The weight in row {row} is negative. Weights are inverse variances: 0 or more."
+                    f"The weight in row {row} is negative. Weights are inverse variances: 0 or more. "
+                    "If that is a code, list it under `missing`."
                 )
         levels = {node: self.level_counts(node, kept) for node in self.factors}
         sizes = None
@@ -189,7 +190,7 @@ def select_rows(
         levels,
         sizes.count if sizes else 0,
         float(sizes.outer()[0, 0]) / n - 1 if sizes else 0.0,
-        source.group_twins,
+        source.twins,
         source.timing.calendar if source.timing else None,
     )
 

@@ -1,7 +1,8 @@
 """The rows that a config asks for, in order: what every model of an audit is fitted from."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from functools import partial
 
 import numpy as np
@@ -17,7 +18,7 @@ from auditor.design.expressions import Scope
 from auditor.design.functions import columns_of
 from auditor.design.sequence import arranged, group_names, shifts_in
 from auditor.design.spec import Spec
-from auditor.design.spelling import Twins, refuse_near_misses, twins
+from auditor.design.spelling import Twins, named_twins, refuse_near_misses, twins
 from auditor.design.syntax import Node
 from auditor.design.timing import Timing, learn_timing
 from auditor.errors import AuditError
@@ -34,13 +35,15 @@ class Source:
     rows_read: int
     totals: int = 0  # rows that were left out for adding up others
     timing: Timing | None = None
-    group_twins: Twins = ()
+    twins: Mapping[str, Twins] = field(
+        default_factory=dict
+    )  # among the groups, and the values that `where` names
     assumptions: tuple[Assumption, ...] = ()
 
 
 def open_source(loaded: Loaded, spec: Spec, config: Config, calendar: Calendar | None = None) -> Source:
     """`calendar` is that of an earlier fit, whose lags these rows must match."""
-    scope = Scope(loaded.kinds, declared=loaded.declared)
+    scope = Scope(loaded.kinds, declared=loaded.declared, blanks=loaded.blanks)
     for exclusion in config.exclude:
         _check_exclusion(exclusion, loaded)
     refuse_near_misses(loaded, [*spec.expressions, *filter(None, [spec.where])], config)
@@ -53,11 +56,17 @@ def open_source(loaded: Loaded, spec: Spec, config: Config, calendar: Calendar |
     parts, timing = arranged(parts, config.order, config.group, groups), None
     if config.order:
         timing = learn_timing(
-            loaded.parts, parts, config.order, scope.kinds[config.order] == "date", calendar
+            loaded.parts if spec.where else None,
+            parts,
+            config.order,
+            scope.kinds[config.order] == "date",
+            calendar,
         )
         notes += timing.assumptions(bool(shifts_in(spec.expressions)), bool(spec.where))
         parts = parts.derive(timing.marked)
-    alike = twins(groups.to_pylist() if groups else ())
+    alike = named_twins(loaded, spec.where) if spec.where else {}
+    if config.group and groups:
+        alike[config.group] = twins(groups.to_pylist())
     return Source(parts, scope, sum(loaded.sizes), len(totals), timing, alike, tuple(notes))
 
 

@@ -108,8 +108,7 @@ def _uses(node: Node, use: str) -> Iterator[tuple[str, str]]:
     elif node.calls("ifelse"):
         test, *branches = operands(node)
         yield from _uses(test, "any")
-        kinds = {branch.kind for branch in branches}
-        use = "number" if "number" in kinds else "factor" if "text" in kinds else use
+        use = "factor" if any(branch.kind == "text" for branch in branches) else use
         yield from (found for branch in branches for found in _uses(branch, use))
         return
     elif node.calls("is.na") or node.applies("and", "or", "not"):

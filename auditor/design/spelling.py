@@ -16,8 +16,9 @@ from auditor.errors import AuditError
 
 Twins = tuple[tuple[str, ...], ...]
 
-# One letter tells short words apart: west and test, UK and US, GOOG and GOOGL.
-_SHORTEST_SLIP, _SHORTEST_WRONG_LETTER, _LONGEST_CODE = 4, 5, 5
+# One letter tells short words and codes apart: west and wet, GOOG and GOOGL.
+_SHORTEST_SWAP, _SHORTEST_SLIP, _SHORTEST_WRONG_LETTER, _LONGEST_CODE = 3, 4, 5, 5
+_KEYS, _VOWELS = "qwertyuiop asdfghjkl zxcvbnm", "aeiouy"
 _ROMAN = re.compile("[ivx]+")
 _MOST_CHECKED = 20  # absent values of one column; a longer list was not typed by hand
 
@@ -43,19 +44,22 @@ def _shared_start(a: str, b: str) -> int:
     return sum(takewhile(bool, map(str.__eq__, a, b)))
 
 
-def _is_slip(typed: str, meant: str) -> bool:
+def _is_slip(typed: str, meant: str, is_code: bool) -> bool:
     """Two letters swapped, or one added, dropped or wrong."""
     length = max(len(typed), len(meant))
-    if length < _SHORTEST_SLIP or not (typed + meant).isalpha() or _ROMAN.fullmatch(typed + meant):
+    if not (typed + meant).isalpha() or _ROMAN.fullmatch(typed + meant):
         return False
     head = _shared_start(typed, meant)
     tail = _shared_start(typed[head:][::-1], meant[head:][::-1])
     ours, theirs = typed[head : len(typed) - tail], meant[head : len(meant) - tail]
-    if len(ours) == len(theirs) == 1:  # a first or last letter tells Gambia from Zambia, and planA from planB
-        return length >= _SHORTEST_WRONG_LETTER and head > 0 and tail > 0
-    if len(ours + theirs) == 1:
-        return head > 0 or length > _SHORTEST_SLIP
-    return len(ours) == 2 and ours == theirs[::-1]
+    if len(ours) == 2 and ours == theirs[::-1]:
+        return length >= _SHORTEST_SWAP + is_code
+    if is_code or length < _SHORTEST_SLIP:
+        return False
+    if len(ours) == len(theirs) == 1:  # the next key or another vowel; Iceland is no slip for Ireland
+        is_near = ours + theirs in _KEYS or theirs + ours in _KEYS or (ours in _VOWELS and theirs in _VOWELS)
+        return length >= _SHORTEST_WRONG_LETTER and head > 0 and is_near
+    return len(ours + theirs) == 1 and (head > 0 or length > _SHORTEST_SLIP)
 
 
 def is_near_miss(typed: str, level: str) -> bool:
@@ -63,10 +67,9 @@ def is_near_miss(typed: str, level: str) -> bool:
     ours, theirs = _words(typed), _words(level)
     if ours == theirs or ("".join(ours) == "".join(theirs) and "".join(ours).isalpha()):
         return True
-    if len(ours) != len(theirs) or (typed.isupper() and len(typed) <= _LONGEST_CODE):
-        return False
-    differing = [(a, b) for a, b in zip(ours, theirs, strict=True) if a != b]
-    return len(differing) == 1 and _is_slip(*differing[0])
+    differing = [(a, b) for a, b in zip(ours, theirs, strict=False) if a != b]
+    is_code = typed.isupper() and len(typed) <= _LONGEST_CODE
+    return len(ours) == len(theirs) and len(differing) == 1 and _is_slip(*differing[0], is_code)
 
 
 def _named_levels(expressions: Iterable[Node]) -> Iterator[tuple[str, str]]:
@@ -76,6 +79,19 @@ def _named_levels(expressions: Iterable[Node]) -> Iterator[tuple[str, str]]:
                 items = other.args if other.kind in ("list", "brackets") else [other]
                 if name := underlying_column(side):
                     yield from ((name, item.name) for item in items if item.kind == "text")
+
+
+def named_twins(loaded: Loaded, condition: Node) -> dict[str, Twins]:
+    """The sets of twins of which a filter names some and not the others."""
+    named: dict[str, set[str]] = {}
+    for name, value in _named_levels([condition]):
+        named.setdefault(name, set()).add(value)
+    return {
+        name: tuple(
+            same for same in twins(loaded.levels.get(name, ())) if 0 < len(values & set(same)) < len(same)
+        )
+        for name, values in named.items()
+    }
 
 
 def _matches(levels: Collection[str], named: Sequence[str]) -> dict[str, str]:
@@ -99,7 +115,13 @@ def refuse_near_misses(loaded: Loaded, expressions: Iterable[Node], config: Conf
     pairs = [*_named_levels(expressions)]
     pairs += [(config.id, str(value)) for item in config.exclude for value in item.ids if config.id]
     for name in dict.fromkeys(name for name, _ in pairs if loaded.kinds.get(name) == "text"):
-        named = list(dict.fromkeys(value for column, value in pairs if column == name))
+        named = list(
+            dict.fromkeys(
+                value
+                for column, value in pairs
+                if column == name and value not in loaded.blanks.get(name, ())
+            )
+        )
         declared = loaded.declared.get(name, Declared()).levels
         found = [_matches({*declared, *loaded.levels.get(name, ())}, named)]
         if name not in loaded.levels:

@@ -9,7 +9,15 @@ import numpy as np
 from auditor.arrays import Floats
 from auditor.data.frame import Frame
 from auditor.data.parts import Parts
-from auditor.design.calendar import Calendar, Intervals, Timetable, even_scale, is_in_days, step_in_words
+from auditor.design.calendar import (
+    Calendar,
+    Intervals,
+    Timetable,
+    even_scale,
+    is_in_days,
+    rolls_over,
+    step_in_words,
+)
 from auditor.design.sequence import GROUP, STEP, numbers
 from auditor.results import Assumption
 from auditor.wording import counted
@@ -53,18 +61,23 @@ class Timing:
         if holidays:
             sentences.append(f"Holidays were taken to explain {counted(holidays, 'day')} with no rows.")
         if self.gaps:
-            sentences.append(f"Rows on either side of its {counted(self.gaps, 'gap')} are not neighbours.")
+            sentences.append(f"It has {counted(self.gaps, 'gap')}, and rows across a gap are not neighbours.")
         uneven = bool(holidays or self.gaps)
         return (
             [Assumption(" ".join(sentences), has_lags and (uneven or filtered))] if has_lags or uneven else []
         )
 
 
-def learn_timing(table: Parts, kept: Parts, order: str, dated: bool, known: Calendar | None) -> Timing:
-    """The step is that of the `kept` rows, which are in order. Which days are open is a fact of the whole
-    `table`: a day that a filter removed is no holiday. `known` is the calendar of an earlier fit.
+def learn_timing(table: Parts | None, kept: Parts, order: str, dated: bool, known: Calendar | None) -> Timing:
+    """`kept` are the rows in order, and `table` those before a filter, if there is one.
+
+    `known` is the calendar of an earlier fit.
     """
-    times = _joined(list(table.map(partial(_times, order=order))))
+    times = _joined(list(kept.map(partial(_times, order=order))))
+    # A filter that takes whole times leaves gaps in the table's calendar. Any other picks among its series.
+    thinned = table is not None and _count(table, order, times) == _count(kept, order, times)
+    if table is not None and thinned:
+        times = _joined(list(table.map(partial(_times, order=order))))
     scale = replace(known, step=1.0) if known else even_scale(times, dated)
     timetable = Timetable.of(scale, times)
     intervals = _intervals(kept, order, timetable)
@@ -74,10 +87,20 @@ def learn_timing(table: Parts, kept: Parts, order: str, dated: bool, known: Cale
         timetable = Timetable(scale)
         intervals = _intervals(kept, order, timetable)
         step = intervals.step(is_in_days(scale, dated))
-    if step is None:
+    if step is None and thinned:
+        step = Intervals.of(np.diff(timetable.position(times))).step(is_in_days(scale, dated))
+    if step is None or (not (known or dated or scale.packing) and rolls_over(times)):
         return Timing(order, dated, times, None)
     timetable = replace(timetable, calendar=replace(scale, step=step))
     return Timing(order, dated, times, timetable, intervals.gaps(step))
+
+
+def _rows_at(frame: Frame, order: str, times: Floats) -> int:
+    return int(np.isin(numbers(frame, order), times).sum())
+
+
+def _count(parts: Parts, order: str, times: Floats) -> int:
+    return sum(parts.map(partial(_rows_at, order=order, times=times)))
 
 
 def _times(frame: Frame, order: str) -> Floats | None:

@@ -62,7 +62,7 @@ class Classical:
         n, df, rank, pairs = solution.n, solution.df, solution.rank, totals["pairs"]
         if not pairs[0] or df < 2:
             return dict.fromkeys(("durbin_watson", "durbin_watson_p", "breusch_godfrey"))
-        moves, bends, triples = totals["durbin_watson"]
+        moves, bends, triples, gaps = totals["durbin_watson"]
         if n < EXACT_DURBIN_WATSON:
             q = solution.project(solution.encoder.block(self.sample.frame))[0]
             p = serial.durbin_watson_exact_p(moves / df, q, clock_of(self.sample.frame))
@@ -72,10 +72,11 @@ class Classical:
         lags = int(np.clip(n // 5, 1, np.count_nonzero(pairs)))
         correlations = totals["products"][:lags] / df
         box = float(n * (n + 2) * (correlations**2 / np.maximum(pairs[:lags], 1)).sum())
+        whole = 1 + gaps / pairs[0]  # makes up for the pairs that gaps break, so that 2 still means none
         return {
-            "durbin_watson": moves / df,
+            "durbin_watson": moves / df * whole,
             "durbin_watson_p": p,
-            "lag_1_correlation": correlations[0],
+            "lag_1_correlation": correlations[0] * whole,
             "breusch_godfrey": godfrey,
             "breusch_godfrey_p": chi2_tail(godfrey, 1),
             "ljung_box": box,

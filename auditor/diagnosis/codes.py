@@ -20,9 +20,9 @@ from auditor.diagnosis.specimen import Specimen
 
 # Runs of one digit as questionnaires use them, small negative numbers, and the ends of storage types.
 _CODE = re.compile(
-    r"-?(?:9+[6-9]?(?:\.9+)?|88+|77+)|-(?:[1-8]|66+|11+|3276[78]|2147483648)|32767|65535|2147483647"
+    r"-?(?:9+[6-9]?(?:\.9+)?|8+|7+|[67]999+)|-(?:[1-8]|66+|11+|3276[78]|2147483648)|255|32767|65535|2147483647"
 )
-_FILL_VALUES = ("1e+20", "1e+30", "1e+36", "9.97e+36", "1e+38", "3.4e+38", "1.8e+308")  # as in netCDF files
+_HUGE, _FILL = 1e15, 1e12  # a fill value, as in netCDF files, is so large and so many times any other
 _MOST_STACKED = 4  # codes at one end of a column, such as 97, 98 and 99
 _FAR, _ABSURD = 5, 100  # times the range of the other values
 _APART, _WIDER = 0.1, 3  # the gap below a pile of rows: as a share of that range, and over the gaps before it
@@ -30,6 +30,8 @@ _PILE, _PILE_SHARE = 3, 0.005  # rows at each code, and their share if it is not
 _LONG = 97  # a lone 9 or -1 may be chance; a lone 99 or -999 far from the rest is not
 _TOP_VALUES = 5  # whose spacing the gap is compared with
 _CLEAR = 3.0  # standard errors
+_PRICE_LIST = 0.75  # of the other values end in 9 too, as 199 and 299 do
+_FAR_END = 0.9  # quantile of the other rows' fitted values
 _LEAST_CLEAN = 5  # rows, beyond the coefficients
 
 
@@ -49,7 +51,7 @@ class Code:
 
 
 def _looks_like_a_code(value: float) -> bool:
-    return f"{abs(value):.3g}" in _FILL_VALUES or bool(_CODE.fullmatch(spell(value)))
+    return abs(value) >= _HUGE or bool(_CODE.fullmatch(spell(value)))
 
 
 def _beyond(name: str, values: Floats, side: int) -> Code | None:
@@ -61,6 +63,10 @@ def _beyond(name: str, values: Floats, side: int) -> Code | None:
         codes, rest = side * ranked[:count], ranked[count:]
         if not all(map(_looks_like_a_code, codes.tolist())):
             continue
+        if codes[0] != 9 and np.isin(codes, (7, 8)).any():
+            continue  # these are codes only beside 9
+        if abs(codes[0]) >= _HUGE and (count > 1 or abs(codes[0]) < _FILL * np.abs(rest).max()):
+            continue
         low, high = sorted(side * rest[[0, -1]])
         gap, span = ranked[count - 1] - rest[0], rest[0] - rest[-1]
         pile, is_long = counts[:count].sum(), np.abs(codes).min() >= _LONG
@@ -68,8 +74,10 @@ def _beyond(name: str, values: Floats, side: int) -> Code | None:
         # Among many values of which none is negative, a negative one is out of place however near it lies.
         wrong_sign = bool(codes.max() < 0 <= low and len(rest) > 2 * _TOP_VALUES)
         far = bool((gap > _FAR * span and (is_pile or is_long)) or (wrong_sign and is_long))
-        apart = gap > _APART * span and gap >= _WIDER * -np.diff(rest[:_TOP_VALUES]).mean()
+        apart = gap > _APART * span and gap >= (_WIDER - (count > 1)) * -np.diff(rest[:_TOP_VALUES]).mean()
         crowded = wrong_sign and pile >= _PILE * np.median(counts)
+        if np.mean(rest % 10 == 9) > _PRICE_LIST and gap < _ABSURD * span and not wrong_sign:
+            return None
         if far or ((apart or crowded) and is_pile and pile >= _PILE_SHARE * len(values)):
             absurd = far and bool(wrong_sign or gap > _ABSURD * span)
             return Code(name, tuple(sorted(codes.tolist())), np.isin(values, codes), low, high, far, absurd)
@@ -86,6 +94,7 @@ def _candidates(specimen: Specimen) -> list[Code]:
     encoding, frame = specimen.fit.encoding, specimen.sample.frame
     formula = encoding.formula
     measured = [formula.response, *(p for p in formula.parts if p not in encoding.factors), *formula.offsets]
+    measured += filter(None, [specimen.fit.design.spec.weights])
     names = [name for name in columns_of(*measured) if encoding.scope.kinds[name] == "number"]
     found = (_beyond(name, numbers(frame, name), side) for name in names for side in (1, -1))
     return [code for code in found if code and not _is_handled(code, formula)]
@@ -99,7 +108,7 @@ def likely_codes(specimen: Specimen) -> list[Code]:
     if np.count_nonzero(tainted == 0) < len(specimen.q) + _LEAST_CLEAN:
         return [code for code in candidates if code.far]
     others = _Others.of(specimen, tainted == 0)
-    return [code for code in candidates if others.speak_against(code, code.rows & (tainted == 1))]
+    return [code for code in candidates if others.speak_against(code, alone=tainted == 1)]
 
 
 @dataclass(frozen=True)
@@ -135,15 +144,15 @@ class _Others:
         data = block.weighted(block.data)
         return data[:-1], data[-1] - self.coefficients @ data[:-1]
 
-    def speak_against(self, code: Code, rows: Mask) -> bool:
-        """`rows` hold this candidate and no other."""
+    def speak_against(self, code: Code, alone: Mask) -> bool:
+        """`alone` are the rows that hold only one candidate."""
         formula, node = self.specimen.fit.encoding.formula, column(code.column)
-        if not rows.any() or node not in inputs_of(formula.response, *formula.parts):
+        if node not in inputs_of(formula.response, *formula.parts):
             return code.far
+        if not (rows := code.rows & alone).any():
+            return code.far or self._are_missed(code.rows)
         if node in inputs_of(formula.response):
-            design, misses = self._misses(rows, {})
-            errors = self.rse * np.sqrt(1 + ((self.root @ design) ** 2).sum(axis=0))
-            return bool(np.median(np.abs(misses) - (_CLEAR + 1) * errors) > 0)
+            return self._are_missed(rows) and (code.absurd or not self._are_expected_beyond(rows))
         # Do the rows answer as if their value lay past the edge of the others, or short of it?
         middle = float(np.nanmedian(numbers(self.specimen.sample.frame, code.column)[self.clean]))
         middle = middle if middle != code.edge else (code.low + code.high) / 2
@@ -151,14 +160,29 @@ class _Others:
         inner, at_middle = self._misses(rows, {node: middle})
         outwards = np.where(at_middle >= at_edge, 1.0, -1.0)
         past_the_edge = self._standardised(design, at_edge, outwards)
+        as_written = self._standardised(*self._misses(rows, {}), outwards)
         if not code.far:
-            return past_the_edge < -_CLEAR
+            return past_the_edge < -_CLEAR and abs(as_written) > _CLEAR
         rise = float(outwards @ (at_middle - at_edge))
         has_direction = rise > _CLEAR * self.rse * np.linalg.norm(self.root @ ((design - inner) @ outwards))
         if code.absurd:
-            as_written = self._standardised(*self._misses(rows, {}), outwards)
             return not (has_direction and past_the_edge > _CLEAR and abs(as_written) < _CLEAR)
         return (past_the_edge if has_direction else abs(past_the_edge)) <= _CLEAR
+
+    def _are_missed(self, rows: Mask) -> bool:
+        design, misses = self._misses(rows, {})
+        errors = self.rse * np.sqrt(1 + ((self.root @ design) ** 2).sum(axis=0))
+        return bool(np.median(np.abs(misses) - (_CLEAR + 1) * errors) > 0)
+
+    def _are_expected_beyond(self, rows: Mask) -> bool:
+        """Whether the predictors already put these rows at that end of the response."""
+        block = self.specimen.fit.solution.encoder.block(self.specimen.sample.frame)
+        fitted = self.coefficients @ block.data[:-1]
+        side = np.sign(np.median((block.data[-1] - fitted)[rows]))
+        return bool(
+            np.count_nonzero(rows) >= _PILE
+            and np.median(side * fitted[rows]) > np.quantile(side * fitted[self.clean], _FAR_END)
+        )
 
     def _standardised(self, design: Floats, misses: Floats, signs: Floats) -> float:
         """The signed sum of the misses, in its standard errors."""

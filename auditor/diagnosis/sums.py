@@ -112,11 +112,10 @@ class _Pass:
         first = max(block.lead, 1)
         bends = np.einsum("ij,ij->", steps[:, first:], steps[:, first - 1 : -1])
         moves = (np.diff(residuals, prepend=0) * paired)[own]
+        triples, gaps = (block.clock.unbroken_for[own] >= 2).sum(), block.clock.after_gap[own].sum()
         return {
             "steps": steps[:, own] @ steps[:, own].T,
-            "durbin_watson": np.array(
-                [moves @ moves, bends, np.count_nonzero(block.clock.unbroken_for[own] >= 2)]
-            ),
+            "durbin_watson": np.array([moves @ moves, bends, triples, gaps]),
             "products": np.array([residuals[own] @ block.clock.lagged(residuals, k)[own] for k in lags]),
             "pairs": np.array([np.count_nonzero(block.clock.has_earlier(k)[own]) for k in lags]),
         }

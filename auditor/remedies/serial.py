@@ -96,7 +96,11 @@ def _letting_change(case: Case, term: Extra) -> Proposal:
             f"add a trend in {order.label}", {"formula": edited(case, [order.text])}, caveat, _SYMPTOMS
         )
     moment = when(case, term.moment)
-    typed = literal(moment).text if encoding.scope.kinds[order.name] == "date" else moment
+    typed = moment
+    if encoding.scope.declared_for(order).zone:  # a bare date would be read as a local one
+        typed = literal(f"{moment}{'' if ':' in moment else ' 00:00'} UTC").text
+    elif encoding.scope.kinds[order.name] == "date":
+        typed = literal(moment).text
     after, what, slopes = f"I({order.text} >= {typed})", "the level", []
     if term.form == "all":
         steady = [

@@ -21,7 +21,8 @@ def flaws(result):
     ("table", "name", "code", "every"),
     [(TABLE, "z", 9999, 4), (TABLE, "z", -999, 8), (TABLE, "y", 9999, 8), (TABLE, "y", -99, 8),
      (TABLE, "x", 999.9, 200), (TABLE, "x", 9.96921e36, 8), (AGES, "z", 99, 8), (AGES, "z", -1, 8),
-     (AGES, "x", 9, 8), (TABLE, "w", 9999, 8)],
+     (AGES, "x", 9, 8), (TABLE, "w", 9999, 8), (TABLE, "w", -7999, 8),
+     (TABLE, "z", 255, 8), (TABLE, "z", -1.23e34, 8)],
 )  # fmt: skip
 def test_a_code_fails_the_gate_and_is_marked_missing(table, name, code, every):
     data, formula = coded(table, name, code, every), FORMULA + " + w"
@@ -42,6 +43,14 @@ def test_several_codes_are_marked_together_and_the_file_runs(tmp_path):
         "missing": {"x": [-9999], "z": [998, 999]}
     }
     assert "code" not in flaws(auditor.run(tmp_path / "reports/c/remedies/recommended.yaml"))
+
+
+def test_codes_that_come_in_pairs_or_in_the_weights():
+    likert = coded(coded(AGES, "x", 8, 7), "x", 9, 9)
+    assert recommended(audit(likert)).changes["missing"] == {"x": [8, 9]}
+    both = coded(coded(AGES.assign(z=AGES.z / 2), "z", 99), "y", 99)
+    assert recommended(audit(both)).changes["missing"] == {"y": [99], "z": [99]}
+    assert recommended(audit(coded(TABLE, "w", 9999), weights="1 / w")).changes["missing"] == {"w": [9999]}
 
 
 def test_a_real_curve_is_mended_once_the_code_is_gone():
@@ -79,6 +88,12 @@ def test_a_response_that_its_predictors_explain_is_data():
     assert "code" not in flaws(audit(coded(table, "y", 999)))
 
 
+def test_a_list_price_is_data_whatever_explains_it():
+    table = TABLE.assign(price=[199, 299, 399, 499, 999] * 40, memory=[32, 64, 128, 256, 512] * 40)
+    for formula in ("price ~ memory", "price ~ x", "y ~ price"):
+        assert "code" not in flaws(audit(table, formula))
+
+
 def test_a_formula_may_deal_with_a_code_itself():
     assert "code" not in flaws(audit(coded(TABLE, "z", 999), "y ~ x + ifelse(z == 999, 5, z)"))
 
@@ -89,4 +104,5 @@ def test_levels_and_groups_typed_two_ways_warn(twin):
     for keys in ({"formula": FORMULA + " + place"}, {"group": "place"}):
         check = audit(table, **keys).checks["specification"]
         assert (check.status, check.variables) == ("warn", ("place",)) and repr(twin) in check.summary
-    assert not flagged(audit(table, FORMULA + " + place", where="place != 'far east'"))
+    assert flagged(audit(table, where="place != 'far east'")) == {"specification"}
+    assert not flagged(audit(table, FORMULA + " + place", where=f"place not in ['far east', '{twin}']"))

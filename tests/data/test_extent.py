@@ -26,6 +26,12 @@ AROUND = {
     "glued comment header and units": ("#x y g\n#m kg name\n" + BLANKS, "#m"),
     "labelled comment header": ("# Columns: x y g\n" + BLANKS, ""),
     "comments above the header": ("# x and y, by g\n# made on Monday\n" + HEADER + ROWS, "header"),
+    "a comment under the header": ("# x y g\n# y against x\n" + BLANKS, "against"),
+    "a title of names": ("y versus x\nx y g\n" + BLANKS, "header"),
+    "units in the header": ("# x [m] y [s] g\n" + BLANKS, ""),
+    "statistics below": (HEADER + ROWS + "\n,,\nMean,3,\nSD,1,\n", "Mean"),
+    "pages": ("\n".join(TABLE[k : k + 20].to_csv(index=False) for k in (0, 20, 40)), "repeats"),
+    "a note between spaces": ("x y g\n" + BLANKS + "Divide by 100 to get the change in degrees\n", "Divide"),
     "numpy": (saved_by_numpy("x y", " "), ""),
     "numpy, commas in the header alone": (saved_by_numpy("x, y", " "), ""),
     "numpy, commas in the rows alone": (saved_by_numpy("x y", ","), ""),
@@ -39,8 +45,7 @@ AROUND = {
     "second table": (HEADER + ROWS + "\nAnnual figures\n" + HEADER + ROWS * 3, "Annual"),
     "second table from a spreadsheet": (HEADER + ROWS + ",,\nAnnual,,\n" + HEADER + "1,2,c\n", "Annual"),
     "second table of other columns": (HEADER + ROWS + "\na,b,c,d\n" + "1,2,3,4\n" * 99, "a, b"),
-    "files joined end to end": (HEADER + ROWS[: len(ROWS) // 2].rpartition("\n")[0] + "\n" + HEADER
-                                + ROWS[len(ROWS[: len(ROWS) // 2].rpartition("\n")[0]) + 1 :], "repeats"),
+    "files joined end to end": ("".join(TABLE[k : k + 30].to_csv(index=False) for k in (0, 30)), "repeats"),
     "a comment among the rows": (HEADER + ROWS.replace("\n", "\n# checked, twice\n", 1), "Comments"),
     "spaces and tabs": ("x\ty  g\n" + BLANKS.replace(" a", '\t"a"').replace(" b", " \t b "), ""),
     "aligned with tabs": ("x\t\ty\tg\n" + BLANKS.replace(" ", "\t"), ""),
@@ -84,6 +89,7 @@ def test_a_second_table_may_be_headed_by_years(read):
         "site,id,x,y,z\n" + "11,1,3,0\n12,2,5,0\n" * 3,
         "# x y\n" + "7 1 3\n9 2 5\n" * 3,
         "x y z\n1 2 3\n4 5\n6 7 8\n",
+        "# x [m] y [s]\n" + "7 1 3 4\n9 2 5 6\n" * 3,
     ],
 )
 def test_an_alignment_is_never_guessed(content, refusal):
@@ -93,6 +99,20 @@ def test_an_alignment_is_never_guessed(content, refusal):
 @pytest.mark.parametrize("row", ["oops,2,a", "oops,oops,a", "<1,<1,a"])
 def test_words_within_a_table_do_not_end_it(row, refusal):
     assert "row 61" in refusal(HEADER + ROWS + f"{row}\n" + ROWS, "x y")
+
+
+def test_a_comment_is_no_header_unless_it_lists_the_columns(refusal):
+    assert "names its columns" in refusal("# y vs x\n" + "7 1 3\n9 2 5\n" * 3, "x y")
+    assert "Two comments" in refusal("# t x y\n# y x t\n" + "7 1 3\n9 2 5\n" * 3, "x y")
+
+
+@pytest.mark.parametrize(
+    "rows",
+    ["Year ending March 2000,1,2\n", "*38,1,2\n", "#A16,1,2\n7,1,2\n", "\nid,12,29\n", "\nx,1\n8,1,2\n"],
+)
+def test_a_row_with_figures_is_never_a_note(rows, read):
+    content = "id,x,y\n" + "".join(f"{k},{k % 3},5\n" for k in range(30)) + rows
+    assert len(read(content, "x").frame) == 30 + len(rows.strip().splitlines())
 
 
 def test_sections_and_blank_figures_stay_in_the_table(read):

@@ -24,6 +24,13 @@ REPORTS = {
     "and a grand total": pd.concat(
         [blocks(lambda name, rows: [rows, total(rows, f"{name} Total")]), total(TABLE, "Grand Total")]
     ),
+    "above, with a grand total last": pd.concat(
+        [blocks(lambda name, rows: [total(rows, name.upper()), rows]), total(TABLE, "Grand Total")]
+    ),
+    "of one block": blocks(lambda name, rows: [rows, total(rows, "b Total")][: 1 + (name == "b")]),
+    "with one withheld": blocks(
+        lambda name, rows: [rows, total(pd.concat([rows, TABLE[: int(name == "a")]]), "Subtotal")]
+    ),
     "with an average": blocks(lambda name, rows: [rows, total(rows, "", x=rows.x.mean())]),
     "rounded apart": blocks(lambda name, rows: [rows, total(rows, "Total").round(1)]),
     "a lone row's": pd.concat(
@@ -64,7 +71,7 @@ def test_labelled_totals_may_stand_anywhere_and_may_be_chosen():
         g="Total"
     )
     table = pd.concat([both, women, men]).sample(frac=1, random_state=0)
-    assert audit(table, "y ~ x + g").model.n == 60
+    assert audit(table, "y ~ x + g").model.n == audit(table, "y ~ x").model.n == 60
     assert audit(table, "y ~ x", where="g == 'Total'").model.n == 30
 
 
@@ -80,6 +87,16 @@ def test_a_firm_called_total_stays():
 def test_patterns_are_not_totals(pattern):
     table = TABLE.assign(y=np.asarray(pattern), z=np.asarray(pattern)[::-1])
     assert audit(table, "y ~ x + z").model.n == 60
+
+
+def test_amounts_add_up_no_more_surely_than_their_quantities():
+    quantities = np.array([6, 3, 1, 10, 3, 3, 1, 4, 3])
+    assert (
+        audit(
+            pd.DataFrame({"x": quantities, "y": 249.99 * quantities - 10 * (quantities == 1)}), "y ~ x"
+        ).model.n
+        == 9
+    )
 
 
 def test_small_counts_seldom_add_up_by_chance(read):

@@ -182,7 +182,8 @@ def test_two_digit_years_are_placed_around_the_widest_gap(read, refusal):
 def test_flags_of_statistical_offices(read, refusal):
     found = read(column("1.5", "2.5 p", ":", ": c", "3 be", "4 (e)", "[x]", "5*"), "v")
     assert found["v"] == [1.5, 2.5, None, None, 3, 4, None, 5] and "flags" in found.notes
-    assert "units" in refusal(column(*(f"{n} s" for n in range(40))), "v")
+    assert "units" in refusal(column(*(f"{n} {'sd'[n % 2]}" for n in range(40))), "v")
+    assert read(column(*(f"{n} e" for n in range(40))), "v")["v"] == list(range(40))
     assert read(column("1 b", "2 c"), "v")["v"] == ["1 b", "2 c"]
 
 

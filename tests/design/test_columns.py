@@ -15,7 +15,7 @@ from pytest import approx
 
 import auditor
 from auditor import AuditError
-from tests.tables import audit, estimates, sound
+from tests.tables import audit, estimates, recommended, sound
 
 TABLE = sound(120)
 SIZES = ["low", "mid", "high"]
@@ -42,6 +42,9 @@ def test_words_have_no_order_unless_declared():
     for size in (SIZES * 40, pd.Categorical(SIZES * 40)):
         with pytest.raises(AuditError, match="in which order"):
             audit(TABLE.assign(size=size), where="size >= 'mid'")
+    with pytest.raises(AuditError, match="in which order"):
+        audit(TABLE.assign(size=["S", "M", "L"] * 40), where="size >= 'M'")
+    assert audit(TABLE.assign(age=["<5", "5-9", "10-14"] * 40), where="age >= '5-9'").model.n == 80
     assert audit(TABLE, where="g <= 'b'").model.n == (TABLE.g <= "b").sum()
 
 
@@ -67,6 +70,7 @@ def test_labelled_columns(file, survey, tmp_path):
     for where in ("region != 4", "region != 'West'", "region < 4", "region <= 'East'", "region %% 4 > 0"):
         assert names(audit(path, "y ~ region", where=where)) == ["region[South]", "region[East]"]
     assert len(names(audit(path, "y ~ region", weights="region"))) == 3
+    assert len(names(audit(path, "y ~ ifelse(is.na(region), 1, region)", missing={"region": 4}))) == 2
     assert names(audit(path, "y ~ region + I(region^2)")) == ["region", "I(region^2)"]
     assert audit(path, "y ~ age", where="age != 'Refused'").model.n == 100
     for missing, rows in (([99], 100), (["Refused"], 100), ({"region": [4]}, 90), ({"region": "West"}, 90)):
@@ -119,6 +123,21 @@ def test_a_period_is_a_date_in_a_fresh_process_too(suffix, tmp_path):
     )
     found = json.loads((tmp_path / "o/audit.json").read_text())["model"]["coefficients"][1]["estimate"]
     assert found == approx(estimates(audit(table, "y ~ month"))["month"])
+
+
+def test_a_date_is_compared_in_the_zone_of_its_column():
+    table = TABLE.assign(day=pd.date_range("2024-01-01", periods=120, tz="Europe/Berlin"))
+    for where, rows in (
+        ("day >= '2024-04-01'", 29),
+        ("day < '2024-02-01'", 31),
+        ("day < '2024-02-01 00:00Z'", 32),
+    ):
+        assert audit(table, "y ~ x", where=where).model.n == rows
+    broken = table.assign(day=table.day.dt.tz_convert("America/New_York"), y=table.y + 30 * (table.t >= 60))
+    changes = recommended(audit(broken, order="day")).changes
+    assert (
+        not audit(broken, order="day", **changes).checks["outliers"].flagged and "UTC" in changes["formula"]
+    )
 
 
 def test_missing_serves_a_frame_and_the_rows_to_predict():

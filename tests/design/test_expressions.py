@@ -17,7 +17,8 @@ GAPPY = TABLE.assign(z=TABLE.z.mask(TABLE.t % 4 == 0))
 @pytest.mark.parametrize(
     ("typed", "level"),
     [("nroth", "north"), ("West", "west"), ("noth", "north"), ("nerth", "north"),
-     ("north east", "North-East"), ("Zurich", "Zürich"), ("store 7", "Store_007"), ("west ", "west")],
+     ("north east", "North-East"), ("Zurich", "Zürich"), ("store 7", "Store_007"),
+     ("west ", "west"), ("NROTH", "NORTH")],
 )  # fmt: skip
 def test_near_misses(typed, level):
     assert is_near_miss(typed, level)
@@ -27,7 +28,7 @@ def test_near_misses(typed, level):
     ("typed", "level"),
     [("test", "west"), ("south", "north"), ("store 17", "store 18"), ("2024Q1", "2024Q2"), ("UK", "US"),
      ("Gambia", "Zambia"), ("planA", "planB"), ("stage VII", "stage VIII"), ("GOOG", "GOOGL"), ("A+", "A-"),
-     ("A", "A+"), ("r1", "r11"), ("male", "female"), ("-1", "1")],
+     ("A", "A+"), ("r1", "r11"), ("male", "female"), ("Iceland", "Ireland"), ("-1", "1")],
 )  # fmt: skip
 def test_other_values(typed, level):
     assert not is_near_miss(typed, level)
@@ -50,6 +51,11 @@ def test_a_near_miss_is_refused_with_the_right_name(keys, most_names, monkeypatc
         audit(TABLE, **keys)
 
 
+def test_a_word_that_means_missing_names_the_blanks():
+    table = TABLE.assign(note=["n/k", "ok"] * 100)
+    assert audit(table, where="note != 'n/k'", missing=["n/k"]).model.n == 100
+
+
 def test_an_absent_value_is_no_fault():
     assert audit(TABLE, where="region != 'test'").model.n == 200
     assert audit(TABLE, where="region not in ['north', 'North']").model.n == 100
@@ -59,7 +65,8 @@ def test_an_absent_value_is_no_fault():
 @pytest.mark.parametrize(
     ("where", "rows"),
     [("note != 'test'", 150), ("not (note == 'test')", 150), ("note not in ['test', 'ok']", 100),
-     ("note == 'ok'", 50), ("blank != 'test'", 200), ("flag != 1", 100), ("flag < 2", 100)],
+     ("note == 'ok'", 50), ("blank != 'test'", 200), ("flag != 2", 100), ("note != ''", 100),
+     ("flag < 2", 100)],
 )  # fmt: skip
 def test_a_blank_equals_nothing_in_where(where, rows):
     table = TABLE.assign(note=["test", "ok", None, None] * 50, blank=None, flag=[1, None] * 100)

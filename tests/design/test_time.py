@@ -34,6 +34,11 @@ CALENDARS = {
     "2015.01": MONTHS.year + MONTHS.month / 100,
     "10.2015": [f"{day.month}.{day.year}" for day in MONTHS],
     "10.2015 as a number": [float(f"{day.month}.{day.year}") for day in MONTHS],
+    "102015": MONTHS.strftime("%m%Y"),
+    "151031": pd.bdate_range("1987-11-02", periods=N).strftime("%y%m%d").astype(int),
+    "three terms": [20050 + 10 * (k // 3) + k % 3 + 1 for k in range(N)],
+    "months of 4, 4 and 5 weeks": pd.Timestamp("2010-01-02")
+    + pd.to_timedelta(np.cumsum([28, 28, 35] * 32), "D"),
     "201510": MONTHS.year * 100 + MONTHS.month,
     "2015.4": QUARTERS.year + QUARTERS.quarter / 10,
     "20154": QUARTERS.year * 10 + QUARTERS.quarter,
@@ -106,6 +111,40 @@ def test_a_series_that_where_thins_evenly_has_its_own_step():
     assert result.model.n == 29 and result.data.notices == ("One step of 't' is 1 year.",)
 
 
+def test_a_filter_that_leaves_few_neighbours_joins_none():
+    table = series(np.arange(900)).assign(promo=np.random.default_rng(0).random(900) < 0.07)
+    result = audit(table, "y ~ lag(x)", order="t", where="promo")
+    assert (result.model.n, estimates(result)["lag(x)"]) == (
+        neighbours(table[table.promo]),
+        approx(3, abs=0.03),
+    )
+
+
+def test_a_series_keeps_its_own_week_among_others():
+    stock, coin = (
+        series(pd.bdate_range("2024-01-01", periods=60)),
+        series(pd.date_range("2024-01-01", periods=90)),
+    )
+    table = pd.concat([stock.assign(k="stock"), coin.assign(k="coin")])
+    assert audit(table, "y ~ lag(x)", order="t", where="k == 'stock'").model.n == 59
+
+
+def test_numbers_that_roll_over_are_counted_by_row_and_a_counter_has_no_weekends():
+    clock = [100 * hour + minute for hour in range(6, 18) for minute in range(0, 60, 10)]
+    assert audit(series(clock), "y ~ lag(x)", order="t").model.n == 71
+    table = series(np.arange(140)).query("t % 7 < 5")
+    assert audit(table, "y ~ lag(x)", order="t").model.n == 80
+
+
+@pytest.mark.parametrize("name", ["2015.10", "2015.01", "2011-12"])
+def test_new_rows_are_read_as_the_data_was(name, tmp_path):
+    table = series(CALENDARS[name])
+    result = audit(table[:72], "y ~ lag(x)", order="t", predict=table[72:73])
+    assert result.predictions[0].fit == approx(table.y[72], abs=0.05)
+    result.save(tmp_path, "json")
+    assert auditor.audit(data=table[71:75], frozen=tmp_path).model.n == 3
+
+
 def test_each_group_may_keep_its_own_year_end():
     ends = [pd.date_range("1990-01-01", periods=30, freq=f"YE-{month}") for month in ("DEC", "JUN", "MAR")]
     table = pd.concat([series(days).assign(firm=k).drop(10) for k, days in enumerate(ends)])
@@ -144,7 +183,7 @@ def test_serial_methods_across_gaps(rows, persistent, monkeypatch):
     assert column(hac, "se") == approx(np.sqrt(np.diag(bread @ meat @ bread)))
     moves = np.diff(residuals)[np.diff(table.t) == 1]
     statistic = hac.checks["autocorrelation"].statistics["durbin_watson"]
-    assert statistic == approx(moves @ moves / (residuals @ residuals))
+    assert statistic == approx(moves @ moves / (residuals @ residuals) * (len(table) - 1) / len(moves))
 
     gls = audit(table, "y ~ x", order="t", estimator="ar1")
     rho, n = gls.model.rho, len(table)
@@ -184,7 +223,15 @@ def test_two_digit_years_stay_one_series():
     years = np.arange(1975, 2025)
     result = audit(series(years % 100), "y ~ lag(x)", order="t")
     assert (result.model.n, estimates(result)["lag(x)"]) == (49, approx(3, abs=0.01))
-    assert "1975 to 2024" in result.data.notices[0]
+    assert "years from 1975" in result.data.notices[0]
+    table = (
+        series(years[::2] % 100).assign(y=lambda d: 2 * years[::2] + d.x / 100).rename(columns={"t": "year"})
+    )
+    for rows in (table, table.sort_values("year")):
+        result = audit(rows, "y ~ year", order="year", predict=table[-1:])
+        assert estimates(result)["year"] == approx(2, abs=1e-3) and result.predictions[0].fit == approx(
+            4046, abs=0.1
+        )
 
 
 def test_periods_are_compared_as_they_are_written():

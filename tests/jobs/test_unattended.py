@@ -85,8 +85,9 @@ def test_a_panic_outside_a_run_exits_2(write_config, command, monkeypatch):
     def panic(*arguments):
         raise Panic
 
-    monkeypatch.setattr(pipeline, "validate", panic)
+    # In this order, since `starter` keeps the `validate` that it finds when it is first imported.
     monkeypatch.setattr("auditor.cli.starter.write_starter", panic)
+    monkeypatch.setattr(pipeline, "validate", panic)
     assert command("validate", write_config())[0] == command("init", "data.csv", "--formula", "y ~ x")[0] == 2
 
 

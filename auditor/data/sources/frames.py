@@ -14,6 +14,7 @@ from auditor.data import limits
 from auditor.data.headers import match
 from auditor.data.sources.columnar import declared_order
 from auditor.data.sources.source import Clues, Piece, Plan, Raw, Source, ready
+from auditor.data.subtotals import SEARCHED_FOR_LABELS, with_total_labels
 from auditor.data.table import Request
 from auditor.data.types.drafts import arrow_of
 from auditor.errors import AuditError
@@ -84,6 +85,12 @@ def _pandas_columns(frame: Any) -> tuple[list[str], list[Any]]:
     return headers, columns
 
 
+def _first_words(column: Any) -> list[Any]:
+    if isinstance(column, pa.ChunkedArray):
+        return [] if pa.types.is_primitive(column.type) else list(column[:SEARCHED_FOR_LABELS].to_pylist())
+    return list(column.iloc[:SEARCHED_FOR_LABELS].tolist()) if column.dtype.kind == "O" else []
+
+
 def open_frame(frame: Any, request: Request) -> FrameTable:
     is_pandas = "pandas" in sys.modules and isinstance(frame, sys.modules["pandas"].DataFrame)
     if is_pandas:
@@ -106,4 +113,5 @@ def open_frame(frame: Any, request: Request) -> FrameTable:
         if is_categorical[place]
     }
     clues = Clues(categorical=frozenset(declared), declared=declared)
+    places = with_total_labels(places, map(_first_words, columns))
     return FrameTable(NAME, places, headers, columns, len(frame), clues=clues)

@@ -10,7 +10,7 @@ from itertools import islice
 
 from auditor.config.schema import DataSpec
 from auditor.data.headers import folded
-from auditor.data.sources.extent import COMMENT, Body, Row, is_filled
+from auditor.data.sources.extent import COMMENT, Body, Row, figure_in, filled_cells, is_filled
 from auditor.data.table import Request
 from auditor.data.types.markers import Listed
 from auditor.errors import AuditError
@@ -19,32 +19,46 @@ from auditor.results import Assumption
 DELIMITERS = ",\t;|"
 BLANKS = " "  # as a delimiter: any run of spaces and tabs
 SEARCHED_ROWS = 200
+_JOINING = re.compile(r"vs\.?|versus|against|and|by|of|on|over|per|is|for|in|[~=+]", re.IGNORECASE)
+_UNITS = re.compile(r" +(?:\[[^\]]*\]|\([^)]*\))")
 _COMPARED_ROWS = 20  # with the header, for their width
 
 
 def _filled(row: Row) -> int:
-    return sum(map(bool, map(str.strip, row)))
+    return len(filled_cells(row))
 
 
 def best_header(
-    rows: Sequence[Row], request: Request, header_row: int | None, comments: Sequence[int] = ()
+    rows: Sequence[Row], request: Request, header_row: int | None
 ) -> tuple[tuple[int, bool], int]:
     """The likeliest header: how many wanted names it holds and whether it spans the table, and its index.
 
-    Of equal ones the first wins, but a comment gives way: the last of them is nearest to the data.
+    Of equal ones the first wins, unless it is a title: a later one, still above the data, moves the names.
     """
     wanted = {folded(name) for name in request.columns}
     widths = sorted(filter(None, map(_filled, rows[-_COMPARED_ROWS:])))
     usual = widths[len(widths) // 2] if widths else 0
-    best = (-1, False), 0
+    best, past_figures = ((-1, False), 0), False
     for index in range(len(rows)) if header_row is None else range(len(rows))[header_row - 1 : header_row]:
         if filled := _filled(rows[index]):
             merit = len(wanted & set(map(folded, rows[index]))), filled >= max(2, usual - 1) and usual > 1
-            if merit > best[0] or (merit == best[0] and best[1] in comments and merit[0]):
-                best = merit, index
-            if merit == (len(wanted), True) and index not in comments:
+            moves = _places(rows[index], request) != _places(rows[best[1]], request)
+            if merit > best[0] or (merit == best[0] and moves and not past_figures):
+                best, past_figures = (merit, index), False
+            past_figures |= index > best[1] and any(map(figure_in, filled_cells(rows[index])))
+            if past_figures and best[0] == (len(wanted), True):
                 break
     return best
+
+
+def _places(row: Row, request: Request) -> list[tuple[int, str]]:
+    wanted = {folded(name) for name in request.columns}
+    return [(place, name) for place, name in enumerate(map(folded, row)) if name in wanted]
+
+
+def _is_a_sentence(names: Row, request: Request) -> bool:
+    """Such as 'y against x', which names the columns but not in their order."""
+    return any(_JOINING.fullmatch(name) and name not in request.columns for name in names[1:-1])
 
 
 def no_header(name: str, header_row: int | None) -> AuditError:
@@ -86,6 +100,7 @@ def _names_in_comment(row: Row, delimiter: str, width: int, request: Request) ->
     if delimiter != BLANKS and (row[0].strip() == "#" or folded(row[0]) in map(folded, request.columns)):
         return row  # a column called "#" or "# of items"
     text = COMMENT.sub("", delimiter.join(row), count=1)
+    text = _UNITS.sub("", text) if delimiter == BLANKS else text  # as in "# x [m] y [s]"
     labelled = re.sub(r"^[\w ]+: ", "", text)  # as in "# Columns: x y z"
     for names in (text, labelled):
         for gap in (delimiter, *DELIMITERS, BLANKS):
@@ -94,12 +109,26 @@ def _names_in_comment(row: Row, delimiter: str, width: int, request: Request) ->
     return next(split_rows(text, delimiter), [])
 
 
-def _with_row_names(header: Row, rows: Sequence[Row]) -> Row:
-    """R and pandas give row names no header. They count up, which a first column of data rarely does."""
+def _with_row_names(header: Row, rows: Sequence[Row], is_quoted: bool) -> Row:
+    """R and pandas give row names no header. They count up, or R has quoted them and the header."""
     starts = [row[0] for row in rows]
     counted = any(starts == [str(first + k) for k in range(len(rows))] for first in (0, 1))
+    from_r = is_quoted and len(set(starts)) == len(starts)
     one_longer = all(len(row) == len(header) + 1 and row[-1].strip() for row in rows)
-    return ["", *header] if len(rows) > 2 and counted and one_longer else header
+    return ["", *header] if len(rows) > 2 and (counted or from_r) and one_longer else header
+
+
+def _refuse_rival_comments(comments: Sequence[Row], request: Request, name: str) -> None:
+    """The last of `comments` is the header. No earlier one may put the same names elsewhere."""
+    *earlier, chosen = comments
+    places = _places(chosen, request)
+    for row in earlier:
+        rival = _places(row, request)
+        if len(row) == len(chosen) and len(rival) == len(places) == len(request.columns) and rival != places:
+            raise AuditError(
+                f"Two comments in {name} could be its header: '{' '.join(row)}' and '{' '.join(chosen)}'. "
+                "Give the right one's row as `header_row` under `data`."
+            )
 
 
 _Merit = tuple[int, bool, int, bool, int]  # names found, spans the table, earliness, even rows, width
@@ -119,11 +148,18 @@ def _layout(
     for index in comments:
         data = (rows[k] for k in range(index, len(rows)) if k not in comments and is_filled(rows[k]))
         names[index] = _names_in_comment(rows[index], delimiter, len(next(data, ())), request)
-    (found, spans), index = best_header(names, request, spec.header_row, comments)
+    if delimiter == BLANKS and not spec.header_row:
+        names = [() if _is_a_sentence(row, request) else row for row in names]
+    (found, spans), index = best_header(names, request, spec.header_row)
+    if index in comments and found and not spec.header_row:
+        _refuse_rival_comments([names[k] for k in comments if k <= index], request, name)
     if found < 0:
         return None
     missing = Listed.of(spec).anywhere
-    header = _with_row_names(names[index], list(filter(is_filled, rows[index + 1 :]))[:_COMPARED_ROWS])
+    is_quoted = all(head[end : end + 1] == '"' for end in [0, *ends][index : index + 2])
+    header = _with_row_names(
+        names[index], list(filter(is_filled, rows[index + 1 :]))[:_COMPARED_ROWS], is_quoted
+    )
     below = [row for k, row in enumerate(rows) if k > index and k not in comments]
     body = Body.under(header, below, missing)
     extra, notes = body.start(rows[index + 1 :], name)
@@ -149,6 +185,12 @@ def find_layout(head: str, name: str, spec: DataSpec, request: Request) -> Layou
             break
     if not best:
         raise no_header(name, spec.header_row)
+    names = filled_cells(best[1].body.header)
+    if request.columns and not best[0][0] and all(map(figure_in, names)):
+        raise AuditError(
+            f"No row of {name} names its columns: the table starts with {', '.join(names[:3])}. Add a "
+            "header, or give its row as `header_row` under `data`."
+        )
     return best[1]
 
 

@@ -13,6 +13,7 @@ from auditor.data.headers import folded
 from auditor.data.sources.files import File, files_sha256, refuse_changed
 from auditor.data.sources.finding import find_files, target_of
 from auditor.data.sources.source import Piece, Plan, Source
+from auditor.data.subtotals import TOTAL_LABELS
 from auditor.data.table import Request
 from auditor.errors import AuditError
 from auditor.wording import counted
@@ -108,10 +109,11 @@ def _open_files(path: str, files: Sequence[File], spec: DataSpec, request: Reque
     found = opened(files[:1], request)
     first = found[0][0]
     if request.everything:
-        request = replace(request, columns=tuple(dict.fromkeys([*request.columns, *first.places])))
+        names = [name for name in first.places if name != TOTAL_LABELS]
+        request = replace(request, columns=tuple(dict.fromkeys([*request.columns, *names])))
     found += opened(files[1:], request)
     for source, _ in found:
-        if extra := [name for name in source.places if name not in request.columns]:
+        if extra := [name for name in source.places if name not in (*request.columns, TOTAL_LABELS)]:
             raise AuditError(
                 f"{source.name} has a column '{extra[0]}' that {first.name} lacks. "
                 "Name the formula's columns in place of the `.`, or give the files the same columns."

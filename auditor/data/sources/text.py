@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import chain, islice
+from itertools import chain, islice, zip_longest
 
 import pyarrow as pa
 from pyarrow import csv as arrow_csv
@@ -21,11 +21,13 @@ from auditor.data.sources.files import File
 from auditor.data.sources.habits import Habits, habits_of, quotes_only_text
 from auditor.data.sources.layout import BLANKS, Layout, find_layout, rows_with_ends, split_rows
 from auditor.data.sources.source import Clues, Foot, Piece, Plan, Raw, RowError, Source
+from auditor.data.subtotals import TOTAL_LABELS, with_total_labels
 from auditor.data.table import Request
 from auditor.data.totals import MOST_FOOT_ROWS, split_foot
-from auditor.data.types.markers import Listed
+from auditor.data.types.markers import NAMES_A_TOTAL, Listed
 from auditor.errors import AuditError
 from auditor.results import Assumption
+from auditor.wording import counted
 
 SAMPLE_BYTES = 2**18
 LABELS = pa.dictionary(pa.int32(), pa.string())
@@ -208,7 +210,11 @@ class TextTable(Source):
         """Without empty rows and padding, and with the same number of cells in every row."""
         text = block.decode(errors="surrogateescape")
         # Between blanks, a short row does not show which of its cells is absent.
-        needed = self.named if self.delimiter == BLANKS else max(self.places.values(), default=0) + 1
+        needed = (
+            self.named
+            if self.delimiter == BLANKS
+            else max((p for n, p in self.places.items() if n != TOTAL_LABELS), default=0) + 1
+        )
         mended = io.StringIO()
         writer = csv.writer(mended, delimiter=self.delimiter)
         open_ended = self._ends_in_quotes(block)
@@ -225,12 +231,16 @@ class TextTable(Source):
             )
         for count, row in enumerate(rows, 1):
             if len(row) < needed or any(map(str.strip, row[self.named :])):
+                cause = (
+                    "a cell that holds the delimiter needs quotes"
+                    if len(row) > self.named
+                    else "give it every cell"
+                )
                 raise RowError(
                     count,
                     f"In {self.name}, row ",
-                    f" has {len(row)} cells where the header has {self.named}. Correct the row: a cell "
-                    "that holds the delimiter needs quotes. If the header was misjudged, set `delimiter` "
-                    "or `header_row`.",
+                    f" has {counted(len(row), 'cell')} where the header has {self.named}. Correct the row: "
+                    f"{cause}. If the header was misjudged, set `delimiter` or `header_row`.",
                 )
             writer.writerow(row[: self.named] + [""] * (self.width - min(len(row), self.named)))
         return bytearray(mended.getvalue(), "utf-8", "surrogateescape")
@@ -263,6 +273,8 @@ def open_file(file: File, spec: DataSpec, request: Request) -> TextTable:
     sample_text = sample.decode(errors="replace")
     places = match(headers, request, file.name)
     _refuse_long_header(layout, sample_text, file.name)
+    if NAMES_A_TOTAL.search(sample_text):
+        places = with_total_labels(places, zip_longest(*split_rows(sample_text, delimiter), fillvalue=""))
     table = TextTable(
         file.name,
         places,

@@ -23,6 +23,7 @@ from auditor.data.sources.markup import (
     refuse_uncalculated_header,
 )
 from auditor.data.sources.source import Clues, Piece, Plan, Raw, Source, ready
+from auditor.data.subtotals import SEARCHED_FOR_LABELS, with_total_labels
 from auditor.data.table import Request
 from auditor.data.totals import MOST_FOOT_ROWS, split_foot
 from auditor.data.types.drafts import arrow_of
@@ -144,6 +145,7 @@ def open_file(file: File, spec: DataSpec, request: Request) -> Sheet:
         refuse_uncalculated_header(marks, header, name)
     refuse_uncalculated(marks, header, filled[end:] + beyond, places, name)
     notes = [] if spec.header_row else skipped_note(top, header)
+    places = with_total_labels(places, zip(*body[:SEARCHED_FOR_LABELS], strict=True))
     return Sheet(
         name, places, body, clues=Clues(notes=(*notes, *passed_over, *hidden_note(marks, filled[:end], name)))
     )

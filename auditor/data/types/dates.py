@@ -191,8 +191,11 @@ def looks_like_a_date(text: str) -> bool:
     return form_of(shapes_of(arrow_strings([text.strip()])).names[0]) is not None
 
 
-def moment(text: str) -> float | None:
-    """A date or period typed in an expression, unless it leaves day and month in doubt."""
+def moment(text: str, zone: str = "") -> float | None:
+    """A date or period typed in an expression, unless it leaves day and month in doubt.
+
+    It is a local time of `zone`, unless it names its own.
+    """
     fiscal = re.fullmatch(r"(\d{4})[-/](00|1[3-9]|[2-9]\d)", text.strip())
     is_fiscal = fiscal and (int(fiscal[1]) + 1) % 100 == int(fiscal[2])
     cells = arrow_strings([f"FY{fiscal[1]}" if fiscal and is_fiscal else text.strip()])
@@ -201,4 +204,11 @@ def moment(text: str) -> float | None:
     readings = {
         float(value) for first in (True, False) for value in read_dates(cells, first) if not np.isnan(value)
     }
-    return readings.pop() if len(readings) == 1 else None
+    if len(readings) != 1:
+        return None
+    if not zone or has_zone(text.strip()):
+        return readings.pop()
+    import pyarrow.compute as pc
+
+    local = pa.array([round(readings.pop() * 864e8)], pa.timestamp("us"))
+    return float(typed_days(pc.assume_timezone(local, zone, ambiguous="earliest", nonexistent="latest"))[0])

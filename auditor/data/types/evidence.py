@@ -10,7 +10,7 @@ import numpy as np
 from auditor.data.frame import Column, Kind, Labels, spell
 from auditor.data.types import dates
 from auditor.data.types.drafts import EXACT
-from auditor.data.types.markers import is_marker, is_total
+from auditor.data.types.markers import NAMES_A_TOTAL, is_marker, is_total
 from auditor.data.types.numbers import Mark, Spelling, spelling
 from auditor.data.types.shapes import shapes_of
 
@@ -27,7 +27,7 @@ BOOLEANS = {"false": 0.0, "true": 1.0}
 #   decimals   how many it has; padded, if they end in a needless 0
 #   unit       its currency or percent sign, or "" for none
 #   dressed    it needs more than a CSV parser
-#   flagged    a letter or a star follows it
+#   flagged    the letters or stars that follow it
 #   total      it is a word that labels a total, which among numbers or dates stands in an empty cell
 #   code       a float would lose some of it, as of 007
 #   zone       "yes" or "no", for a date
@@ -127,9 +127,9 @@ def _number_traits(number: Spelling) -> Iterator[Trait]:
         yield "unit", number.unit
     if number.dressed:
         yield "dressed", ""
-    if number.flagged:
-        yield "flagged", ""
-    if number.flagged or re.match(r"0\d|\d{16}|\d+[eE]\d", digits):
+    if number.flag:
+        yield "flagged", number.flag
+    if number.flag or re.match(r"0\d|\d{16}|\d+[eE]\d", digits):
         yield "code", ""
 
 
@@ -152,7 +152,7 @@ def _of_labels(labels: Labels, thorough: bool) -> Evidence:
     groups: dict[frozenset[Trait], int] = {}
     by_shape = []
     for shape in shapes.names:
-        known = not thorough and WORD in groups and not is_marker(shape)
+        known = not thorough and WORD in groups and not is_marker(shape) and not NAMES_A_TOTAL.search(shape)
         by_shape.append(groups.setdefault(WORD if known else traits_of(shape), len(groups)))
     by_row = labels.looked_up(np.array(by_shape, np.int32)[shapes.codes], -1)
     for traits, group in groups.items():

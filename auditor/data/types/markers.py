@@ -14,7 +14,7 @@ _ALWAYS = re.compile(
 )
 # Missing among numbers, but maybe a level among words. A dash is left out: accountants mean zero by it.
 _AMONG_NUMBERS = frozenset(
-    ["?", ".", "..", "...", "…", "na", "n/a", "n.a.", "nan", "-nan", "nat", "null", "(null)", "none"]
+    ["?", ".", "..", "...", "…", "---", "na", "n/a", "n.a.", "nan", "-nan", "nat", "null", "(null)", "none"]
 )
 # Statistical offices write a colon, maybe with a flag, or the reason's letter in brackets.
 FLAG = r"[bcdefnprsuz]{1,3}"
@@ -25,6 +25,7 @@ SUM = (
     r"|(?:zwischen)?summe|sous-total|gesamt(?:summe|ergebnis)?|insgesamt|итого|合計|合计|总计|小計|小计"
 )
 _TOTAL = re.compile(rf"(?:{SUM})(?:\W.*)?|.*\W(?:{SUM}):?", re.IGNORECASE)
+NAMES_A_TOTAL = re.compile(r"tota|sum|gesamt|итого|[合总小][計计]", re.IGNORECASE)  # a quick first look
 
 
 def is_total(cell: str) -> bool:

@@ -40,7 +40,7 @@ class Spelling:
     sign: int = 1
     unit: str = ""
     dressed: bool = False  # more than a CSV parser takes for a number
-    flagged: bool = False
+    flag: str = ""
 
 
 @lru_cache(maxsize=8192)
@@ -49,7 +49,7 @@ def spelling(shape: str) -> Spelling | None:
         return Spelling("", MARKS, -1 if shape[0] == "-" else 1)
     if not (found := _NUMBER.fullmatch(shape)):
         bare = spelling(flagged["number"]) if (flagged := _FLAGGED.fullmatch(shape)) else None
-        return replace(bare, dressed=True, flagged=True) if bare else None
+        return replace(bare, dressed=True, flag=shape[flagged.end("number") :]) if bare and flagged else None
     digits, dress = found["digits"], f"{found['before']}|{found['after']}"
     units = re.findall(_UNIT, dress)
     sign = _SIGNS.get(re.sub(f"{_UNIT}| ", "", dress))

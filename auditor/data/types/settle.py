@@ -13,7 +13,7 @@ from auditor.config.schema import DataSpec
 from auditor.data.frame import Kind, arrow_strings
 from auditor.data.parts import Parts
 from auditor.data.sources.source import Clues
-from auditor.data.table import Request
+from auditor.data.table import Declared, Request
 from auditor.data.types import dates
 from auditor.data.types.centuries import full_year, last_year_of, short_years
 from auditor.data.types.day_order import day_first, has_impossible_date
@@ -22,7 +22,7 @@ from auditor.data.types.evidence import BOOLEANS, Evidence
 from auditor.data.types.markers import Listed, never_a_level
 from auditor.data.types.numbers import Mark, read_numbers
 from auditor.data.types.periods import Periods, first_cells, may_be_periods, periods_in, runs_round
-from auditor.data.types.strays import refuse_strays, refuse_units, stray_error
+from auditor.data.types.strays import MOST_NUMBER_LEVELS, refuse_strays, refuse_units, stray_error
 from auditor.errors import AuditError
 from auditor.results import Assumption
 from auditor.wording import listed
@@ -34,7 +34,7 @@ class Reading:
     read: Callable[[pa.Array], Floats] | None = None  # from cells of text to values
     missing: frozenset[str] = frozenset()  # levels, or numeric codes, that are still to be made missing
     notes: tuple[Assumption, ...] = ()
-    values: Mapping[str, float] | None = None  # of each cell, where it means nothing by itself
+    declared: Declared | None = None
 
 
 def read_booleans(cells: pa.Array) -> Floats:
@@ -80,19 +80,21 @@ class Judge:
         return first_cells(self.parts, str(self.request.order))
 
     def _may_be_dates(self, name: str) -> bool:
-        return name == self.request.order and name not in self.request.numbers
+        return name == self.request.order and (name not in self.request.numbers or bool(self.request.periods))
 
     def wants_text(self, name: str) -> bool:
         """Whether a column of numbers, such as 20200131 or 2015.10, has to be seen as it was written."""
         if not self._may_be_dates(name) or "number" not in self.evidence[name].details("typed"):
             return False
-        return bool(self.spec.date_format) or may_be_periods(self._start_of_order)
+        return bool(self.spec.date_format or self.request.periods) or may_be_periods(
+            name, self._start_of_order
+        )
 
     def _periods(self, name: str) -> Periods | None:
         column = self.evidence[name]
         if not self._may_be_dates(name) or self.spec.date_format or not column.names or column.seen("typed"):
             return None
-        return periods_in(name, column.names, self._start_of_order)
+        return periods_in(name, column.names, self._start_of_order, self.request.periods)
 
     def notes(self) -> list[Assumption]:
         notes = []
@@ -122,8 +124,10 @@ class Judge:
         if formatted := self._formatted(name):
             return formatted
         if periods := self._periods(name):
-            note = Assumption(f"'{name}' was read as {periods.called}.", changes_rows=True)
-            return Reading("date", periods.read, notes=(note,), values=periods.days)
+            note = Assumption(f"'{name}' was read as {periods.form}.", changes_rows=True)
+            return Reading(
+                periods.kind, periods.read, notes=(note,), declared=Declared((), periods.values, periods.form)
+            )
         present = column.kinds()
         if not present and name in self.request.factors - self.request.valued:
             return self._text(name)
@@ -145,11 +149,14 @@ class Judge:
                 return self._text(name)
             raise stray_error(name, none, "number", self.request)
         flagged = column.seen("flagged")
-        if flagged and flagged.count == column.count(
-            "number"
-        ):  # then the letters are units, or part of a name
-            refuse_units(name, flagged, column, self.request)
-            return self._text(name)
+        # On every cell, letters belong to a few names such as 1 b, or are units, which must agree.
+        if flagged and flagged.count == column.count("number"):
+            if name not in self.request.valued and len(column.names or "") in range(
+                1, MOST_NUMBER_LEVELS + 1
+            ):
+                return self._text(name)
+            if len(column.details("flagged")) > 1:
+                refuse_units(name, flagged, column, self.request)
         delimiters = {clue.delimiter for clue in self.clues}
         mark = decimal_mark(name, column, self.spec.decimal, self.marks, delimiters)
         units = column.details("unit")

@@ -236,6 +236,10 @@ class Config(Strict):
         """A validated copy with these keys replaced. It keeps the folder and any data frames."""
         return Config.model_validate({key: getattr(self, key) for key in self.model_fields_set} | {**changes})
 
+    @property
+    def holds_out_groups(self) -> bool:
+        return bool(self.group and self.holdout and self.holdout.fraction)
+
     def to_read(self, source: DataSpec) -> DataSpec:
         """What means missing in the data means so in every table."""
         missing = missing_by_column(self.missing, self.data.missing, source.missing)

@@ -48,18 +48,46 @@ def find_totals(
     """Their row numbers. The response leads the `numeric` columns, and the `labelled` ones name totals."""
     numeric, rows = numeric[:_MOST_COLUMNS], sum(sizes)
     found = [np.zeros(0, int)]
-    if not numeric or (rows > _MOST_ROWS and not labelled):
+    if not numeric:
         return found[0]
-    first_parts = bisect_left(list(accumulate(sizes)), _MOST_ROWS) + 1
-    values = np.hstack(list(islice(parts.map(partial(_figures, names=numeric)), first_parts)))[:, :_MOST_ROWS]
-    found += [_labelled(parts, name, numeric, values) for name in labelled]
+    figures = partial(_figures_between, parts, sizes, numeric)
+    found += [_labelled(parts, name, numeric, figures(0, _MOST_ROWS)) for name in labelled]
     if rows <= _MOST_ROWS:
-        found += [1 + _in_blocks(values, lost_foot), rows - _in_blocks(values[:, ::-1], False)]
+        if _opens_a_block(figures(0, _LONGEST_BLOCK)):
+            found.append(1 + _in_blocks(figures(0, rows), lost_foot))
+        if _opens_a_block(figures(rows - _LONGEST_BLOCK, rows)[:, ::-1]):
+            found.append(rows - _in_blocks(figures(0, rows)[:, ::-1], False))
     return np.unique(np.concatenate(found))
 
 
 def _figures(frame: Frame, names: Sequence[str]) -> Floats:
     return np.array([frame.columns[name] for name in names], float)
+
+
+def _figures_in(frame: Frame, rows: slice, names: Sequence[str]) -> Floats:
+    return _figures(frame[rows], names)
+
+
+def _figures_between(
+    parts: Parts, sizes: Sequence[int], names: Sequence[str], start: int, stop: int
+) -> Floats:
+    before = list(accumulate(sizes[:-1], initial=0))
+    shares = [slice(max(start - rows, 0), max(stop - rows, 0)) for rows in before]
+    return np.hstack(
+        list(islice(parts.map(partial(_figures_in, names=names), shares), bisect_left(before, stop)))
+    )
+
+
+def _opens_a_block(end: Floats) -> bool:
+    """Whether one end of a table is reason to look at all of it."""
+    adding, resolution = _can_add(end), _resolution(end)
+    return any(_first_block(end[:, skipped:], adding, resolution) for skipped in (0, 1))
+
+
+def _can_add(values: Floats) -> Mask:
+    """A column that only grows, such as a doubling dose, meets its own sums by arithmetic."""
+    with np.errstate(invalid="ignore"):
+        return np.asarray((np.diff(values[:, :_LONGEST_BLOCK], axis=1) < 0).any(axis=1))
 
 
 def _by_label(frame: Frame, name: str, numeric: Sequence[str]) -> tuple[Ints, Floats, int]:
@@ -150,9 +178,7 @@ def _in_blocks(values: Floats, lost_foot: bool) -> Ints:
 
 def _closing_blocks(values: Floats, lost_foot: bool) -> Ints:
     """The places of rows that each add up the rows since the last such one, from the top to the end."""
-    # A column that only grows, such as a doubling dose, meets its own sums by arithmetic.
-    with np.errstate(invalid="ignore"):
-        adding = np.asarray((np.diff(values[:, :_LONGEST_BLOCK], axis=1) < 0).any(axis=1))
+    adding = _can_add(values)
     places: list[int] = []
     subtotals: list[Floats] = []
     evidence: dict[bytes, float] = {}  # a total that repeats is no new evidence

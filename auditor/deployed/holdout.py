@@ -70,14 +70,10 @@ def split(source: Source, spec: Spec, config: Config) -> tuple[Source, Source]:
     )
 
 
-def splits_groups(config: Config) -> bool:
-    return bool(config.group and config.holdout and config.holdout.fraction)
-
-
 def _scorable(new: NewData, config: Config) -> NewData:
     """That whole groups have levels of their own is a fault of the split, not of the model."""
     unseen = [item.column for item in new.left_out if item.reason == UNSEEN and item.count]
-    if splits_groups(config) and unseen and not new.scored:
+    if config.holds_out_groups and unseen and not new.scored:
         raise AuditError(
             f"a fraction holds out whole groups of {config.group}, and their levels of {unseen[0]} are then "
             "unknown to the model, so no row could be scored. Hold out the latest rows, as {last: 0.2}, or a "

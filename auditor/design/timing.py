@@ -75,7 +75,9 @@ def learn_timing(table: Parts | None, kept: Parts, order: str, dated: bool, know
     """
     times = _joined(list(kept.map(partial(_times, order=order))))
     # A filter that takes whole times leaves gaps in the table's calendar. Any other picks among its series.
-    thinned = table is not None and _count(table, order, times) == _count(kept, order, times)
+    thinned = (
+        table is not None and len(times) > 0 and _count(table, order, times) == _count(kept, order, times)
+    )
     if table is not None and thinned:
         times = _joined(list(table.map(partial(_times, order=order))))
     scale = replace(known, step=1.0) if known else even_scale(times, dated)

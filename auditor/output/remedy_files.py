@@ -12,7 +12,6 @@ from ruamel.yaml import YAML
 
 from auditor.config import Config
 from auditor.data.urls import may_hold_secret, shown_path, shown_url
-from auditor.deployed.holdout import splits_groups
 from auditor.design.formula import sides
 from auditor.design.functions import columns_of
 from auditor.results import Remedy, plain
@@ -47,7 +46,7 @@ def _remedy_file(remedy: Remedy, config: Config, home: Path) -> str:
     if config.predict and (new := _new_columns(remedy, config)):
         del values["predict"]
         notes.append(f"`predict` is left out, since its rows would now need {listed(new)}.")
-    if splits_groups(config) and config.group in _new_columns(remedy, config):
+    if config.holds_out_groups and config.group in _new_columns(remedy, config):
         del values["holdout"]
         notes.append(
             f"`holdout` is left out, since a held-out {config.group} would have no level of its own."

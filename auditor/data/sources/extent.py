@@ -24,6 +24,7 @@ COMMENT = re.compile(r"\s*(?:#+(?![\d#]|N/|DIV/|[A-Z]+[!?])|%+ |//)\s*")
 _MOST_SUBHEADERS = 10
 _TELLING_ROWS = 24  # enough to outvote that many
 _SHOWN = 40  # characters of a row that is named
+_PLAIN_NUMBER = re.compile(r"-?[0-9]+(?:\.[0-9]+)?")
 _PLAIN_NOTE = re.compile(r"#+ |(?:sources?|notes?|quelle)\s?: ", re.IGNORECASE)  # whatever follows it
 _LONE_NOTE = re.compile(r"[#*(©]|`{3}|[^\W\d][\w ]{0,20}:(?: |$)|(?:\S+ ){3}")
 _WORD = re.compile(r"(?![<>≤≥]).*[^\W\d]|[(\[]?[%$€£°‰]")  # <LOD is a measurement
@@ -59,6 +60,8 @@ def is_filled(row: Row) -> bool:
 
 def figure_in(cell: str) -> str | None:
     """Whether a cell is a number or a date."""
+    if _PLAIN_NUMBER.fullmatch(cell):
+        return "number"
     if not any(map(str.isdigit, cell)):
         return None
     return "number" if spelling(cell) else "date" if looks_like_a_date(cell) else None

@@ -88,14 +88,17 @@ def _data_rows(
     body = Body.under(top[0], top[1:], Listed.of(spec).anywhere)
     extra, notes = body.start(top[1:], name)
     first = header + 1 + extra
-    ending = body.ending(_texts(rows[first:]), name, are_last=True)
+    # Spelling out a whole sheet is slow, so the search starts just above the first row without a number.
+    bare = (index for index in range(first, len(rows)) if float not in map(type, rows[index][1:]))
+    searched = max(next(bare, len(rows)) - MOST_FOOT_ROWS, first)
+    ending = body.ending(_texts(rows[searched:]), name, are_last=True)
     filled = [
         index
         for index in range(first, len(rows))
-        if index - first not in ending.skipped
+        if index - searched not in ending.skipped
         and any(not isinstance(c, str) or c.strip() for c in rows[index])
     ]
-    cut = bisect_left(filled, first + ending.end)
+    cut = bisect_left(filled, searched + ending.end)
     return filled[:cut], filled[cut:], [*notes, *ending.notes]
 
 

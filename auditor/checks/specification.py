@@ -75,9 +75,11 @@ def combined(flaws: Sequence[Check]) -> Check:
         rows=tuple(row for item in leading for row in item.rows),
         statistics={"flaws": [kind for item in leading for kind in item.statistics["flaws"]]},
         consequences=tuple(
-            s for item in found for s in (item.consequences if item in leading else [item.summary])
+            dict.fromkeys(
+                s for item in found for s in (item.consequences if item in leading else [item.summary])
+            )
         ),
-        advice=tuple(sentence for item in leading for sentence in item.advice),
+        advice=tuple(dict.fromkeys(sentence for item in leading for sentence in item.advice)),
         harms=tuple(use for use in ALL_USES if any(use in item.harms for item in leading)),
     )
 

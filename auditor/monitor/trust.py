@@ -162,4 +162,6 @@ def _named(faults: Sequence[Check]) -> str:
 def _fault(check: Check) -> str:
     if "slopes_within" in check.statistics:
         return "differences between groups that bias a slope"
+    if "code" in check.statistics.get("flaws", ()):
+        return "a code for missing that was read as data"
     return _FAULTS.get(check.name, check.name)

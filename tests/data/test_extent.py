@@ -36,6 +36,8 @@ AROUND = {
     "numpy, commas in the header alone": (saved_by_numpy("x, y", " "), ""),
     "numpy, commas in the rows alone": (saved_by_numpy("x y", ","), ""),
     "units": (HEADER + "m/s,1000 t,\n" + ROWS, "m/s"),
+    "a dash for no unit": (HEADER + "kg,-,-\n" + ROWS, "kg"),
+    "dashes alone": (HEADER + "-,-,\n" + ROWS, "'-, -'"),
     "a rule": ("x y g\n--- --- ---\n" + BLANKS, "---"),
     "survey": (HEADER + 'Age?,Pay?,Where?\n"{""Id"":1}","{""Id"":2}","{""Id"":3}"\n' + ROWS, "2 rows"),
     "notes under the columns": (HEADER + ROWS + "provisional,estimated,\n", "provisional"),
@@ -118,6 +120,10 @@ def test_a_row_with_figures_is_never_a_note(rows, read):
 def test_sections_and_blank_figures_stay_in_the_table(read):
     assert len(read("g,x,y\n" + "a,1,2\nb,3,4\n\nNorth,,\nc,5,6\nd,,\n", "x y").frame) == 5
     assert read("x,y\nNA,NA\n1,2\n3,4\nNA,NA\n", "x y")["x"] == [None, 1, 3, None]
+
+
+def test_dashes_beside_a_label_are_no_units(refusal):
+    assert "row 1" in refusal(HEADER + "-,-,a\n" + ROWS, "x y")
 
 
 def test_a_column_may_be_called_by_a_hash(read):

@@ -33,7 +33,7 @@ _UNIT = re.compile(
     r"1|10+ ?\D+|1/.*|10\^.*|\d+[sdn]|\d{4} ?= ?100"
 )  # units, and field widths, that start with a digit
 _UNIT_OR_PHRASE = re.compile(r"[(\[{]|[^\W\d]\S* \S")
-_RULE = re.compile(r"[-=_+]{2,}")
+_RULE = re.compile(r"[-–]|[-=_+]{2,}")
 _YEAR = re.compile(r"(?:19|20)\d\d")
 _STATISTIC = re.compile(
     r"mean|average|avg|median|s\.?d\.?|std\.? ?(?:dev\.?)?|stdev|standard \w+"
@@ -160,7 +160,8 @@ class Body:
         words = [
             c for c in others if _UNIT.fullmatch(c) or figure_in(c) or (_WORD.match(c) and not c[0].isdigit())
         ]
-        return len(words) == len(others) > 1 and set(fitting) <= {"1"}
+        unitless = list(filter(_RULE.fullmatch, others))  # with no unit beside them, dashes may be zeros
+        return bool(words) and len(words) + len(unitless) == len(others) > 1 and set(fitting) <= {"1"}
 
     def start(self, rows: Sequence[Row], name: str) -> tuple[int, list[Assumption]]:
         """How many of the rows below the header belong to it, such as units or a survey's questions."""

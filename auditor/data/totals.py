@@ -28,16 +28,9 @@ def split_foot(rows: Sequence[Sequence[str]], places: Mapping[str, int]) -> tupl
         filled = [cell.strip() for cell in row if cell.strip()]
         label = next((cell for cell in filled if not spelling(cell)), "")
         if _TOTAL.fullmatch(label):
-            totals.append(
-                Foot(
-                    label,
-                    {
-                        n: row[p].strip() if p < len(row) else ""
-                        for n, p in places.items()
-                        if n != TOTAL_LABELS
-                    },
-                )
-            )
+            cells = {name: row[place].strip() if place < len(row) else "" for name, place in places.items()}
+            cells.pop(TOTAL_LABELS, None)
+            totals.append(Foot(label, cells))
         elif filled:
             break
         taken += 1

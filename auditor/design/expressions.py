@@ -97,10 +97,10 @@ class Scope:
             return "boolean"
         if is_transparent(node) or node.calls("lag"):
             return self.kind(node.args[0])
-        if node.calls("ifelse") and {
-            self.kind(branch) for branch in node.args[1:] if branch.kind != "number"
-        } == {"text"}:
-            return "text"
+        if node.calls("ifelse"):
+            kinds = {self.kind(branch) for branch in node.args[1:] if branch.kind != "number"}
+            if kinds == {"text"}:
+                return "text"
         return "number"
 
     def is_factor(self, node: Node) -> bool:
@@ -208,11 +208,9 @@ class Scope:
         else:
             a, b = (self._comparable(*sides, frame, is_equality) for sides in ((left, right), (right, left)))
         found = _COMPARE[name](a, b) * 1.0
-        return (
-            found
-            if is_equality and self.filtering and value.kind == "text"
-            else np.where(np.isnan(a) | np.isnan(b), np.nan, found)
-        )
+        if is_equality and self.filtering and value.kind == "text":
+            return found
+        return np.where(np.isnan(a) | np.isnan(b), np.nan, found)
 
     def _as_ranks(self, left: Node, right: Node, frame: Frame, is_equality: bool) -> list[Floats]:
         """Two texts as numbers that compare as they do."""
@@ -251,6 +249,5 @@ class Scope:
         if not is_equality:
             return self._as_numbers(values, node)
         numbers = level_numbers(values.names, self.declared_for(node))
-        return values.looked_up(
-            np.where(np.isnan(numbers), np.inf, numbers), np.nan
-        )  # a word equals no number
+        numbers = np.where(np.isnan(numbers), np.inf, numbers)  # a word equals no number
+        return values.looked_up(numbers, np.nan)

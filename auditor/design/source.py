@@ -35,9 +35,8 @@ class Source:
     rows_read: int
     totals: int = 0  # rows that were left out for adding up others
     timing: Timing | None = None
-    twins: Mapping[str, Twins] = field(
-        default_factory=dict
-    )  # among the groups, and the values that `where` names
+    # Among the groups, and the values that `where` names.
+    twins: Mapping[str, Twins] = field(default_factory=dict)
     assumptions: tuple[Assumption, ...] = ()
 
 
@@ -55,13 +54,8 @@ def open_source(loaded: Loaded, spec: Spec, config: Config, calendar: Calendar |
     groups = group_names(parts, config.group) if config.group else None
     parts, timing = arranged(parts, config.order, config.group, groups), None
     if config.order:
-        timing = learn_timing(
-            loaded.parts if spec.where else None,
-            parts,
-            config.order,
-            scope.kinds[config.order] == "date",
-            calendar,
-        )
+        unfiltered, dated = loaded.parts if spec.where else None, scope.kinds[config.order] == "date"
+        timing = learn_timing(unfiltered, parts, config.order, dated, calendar)
         notes += timing.assumptions(bool(shifts_in(spec.expressions)), bool(spec.where))
         parts = parts.derive(timing.marked)
     alike = named_twins(loaded, spec.where) if spec.where else {}

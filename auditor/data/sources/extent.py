@@ -29,9 +29,8 @@ _PLAIN_NOTE = re.compile(r"#+ |(?:sources?|notes?|quelle)\s?: ", re.IGNORECASE) 
 _LONE_NOTE = re.compile(r"[#*(©]|`{3}|[^\W\d][\w ]{0,20}:(?: |$)|(?:\S+ ){3}")
 _WORD = re.compile(r"(?![<>≤≥]).*[^\W\d]|[(\[]?[%$€£°‰]")  # <LOD is a measurement
 _QUANTITY = re.compile(r"[-+]?\d\S*(?: \S+)?")  # such as 37.5 kg, or a slip such as 2o.5
-_UNIT = re.compile(
-    r"1|10+ ?\D+|1/.*|10\^.*|\d+[sdn]|\d{4} ?= ?100"
-)  # units, and field widths, that start with a digit
+# Units, and field widths, that start with a digit.
+_UNIT = re.compile(r"1|10+ ?\D+|1/.*|10\^.*|\d+[sdn]|\d{4} ?= ?100")
 _UNIT_OR_PHRASE = re.compile(r"[(\[{]|[^\W\d]\S* \S")
 _RULE = re.compile(r"[-–]|[-=_+]{2,}")
 _YEAR = re.compile(r"(?:19|20)\d\d")
@@ -237,12 +236,9 @@ class Body:
         if skipped:
             notes.append(f"Comments or repeats of the header among the rows of {name} were passed over.")
         if below := list(filter(is_filled, rows[end:])):
-            what = (
-                "Another table follows, and was"
-                if at_another_table
-                else f"{counted(len(below), 'row')} of notes"
-            )
-            what += "" if at_another_table else " was" if len(below) == 1 else " were"
+            what = f"{counted(len(below), 'row')} of notes {'was' if len(below) == 1 else 'were'}"
+            if at_another_table:
+                what = "Another table follows, and was"
             notes.append(f"The table in {name} ends above {_named(below[0])}. {what} left out.")
         found = tuple(Assumption(note, changes_rows=True) for note in notes)
         return Ending(end, frozenset(skipped), found, at_another_table)

@@ -97,15 +97,11 @@ class TextTable(Source):
         """Of an empty row, a comment or the header: where the table may stop."""
         gap, name = re.escape(self.delimiter), re.escape(self.body.header[0] or self.body.header[-1])
         row = rf'[ \t"{gap}]*+(?:\r?\n|\r|#|% |//|{name}[ "]*(?:[{gap}\t\r\n]))'
+        if not start and re.match(row.encode(errors="replace"), block):
+            return 0
         end = "\n" if b"\n" in block else "\r"
-        found = re.compile(f"(?:{end}){row}".encode(errors="replace")).search(block, start)
-        return (
-            0
-            if not start and re.match(row.encode(errors="replace"), block)
-            else found.start()
-            if found
-            else len(block)
-        )
+        found = re.compile(f"{end}{row}".encode(errors="replace")).search(block, start)
+        return found.start() if found else len(block)
 
     def _rows_from(self, block: bytearray, before: int) -> tuple[int, str, list[tuple[list[str], int]]]:
         """From a row of data that starts some way `before`: its place, the text, and the rows."""
@@ -308,10 +304,4 @@ def _habits(table: TextTable, sample: bytearray, spec: DataSpec) -> Habits:
         guessed, cells = (table.table(sample, dict.fromkeys(places, type)) for type in (None, pa.string()))
     except AuditError:  # raised again, with its row, if it lies in a column that is read
         return Habits(spec.decimal)
-    return habits_of(
-        guessed,
-        cells,
-        table.delimiter,
-        spec.decimal,
-        table.body.missing,
-    )
+    return habits_of(guessed, cells, table.delimiter, spec.decimal, table.body.missing)

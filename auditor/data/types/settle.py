@@ -151,9 +151,7 @@ class Judge:
         flagged = column.seen("flagged")
         # On every cell, letters belong to a few names such as 1 b, or are units, which must agree.
         if flagged and flagged.count == column.count("number"):
-            if name not in self.request.valued and len(column.names or "") in range(
-                1, MOST_NUMBER_LEVELS + 1
-            ):
+            if name not in self.request.valued and column.names and len(column.names) <= MOST_NUMBER_LEVELS:
                 return self._text(name)
             if len(column.details("flagged")) > 1:
                 refuse_units(name, flagged, column, self.request)

@@ -39,6 +39,10 @@ def grade(size: float, failing: bool) -> Status:
     return "note" if size < 1 else "fail" if failing else "warn"
 
 
+def harms_of(checks: Collection[Check]) -> tuple[Use, ...]:
+    return tuple(use for use in ALL_USES if any(use in check.harms for check in checks))
+
+
 def all_but(ruled_out: Collection[Use]) -> tuple[Use, ...]:
     """The uses that are left."""
     return tuple(use for use in ALL_USES if use not in ruled_out)

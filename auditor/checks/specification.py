@@ -25,7 +25,7 @@ import numpy as np
 
 from auditor.checks import data_flaws, response_kind
 from auditor.checks.flaw import flaw
-from auditor.checks.grading import Limits, Threshold, excess, grade, row_numbers
+from auditor.checks.grading import Limits, Threshold, excess, grade, harms_of, row_numbers
 from auditor.design.encoding import Encoding
 from auditor.design.functions import columns_of, inputs_of
 from auditor.design.rows import MISSING
@@ -80,7 +80,7 @@ def combined(flaws: Sequence[Check]) -> Check:
             )
         ),
         advice=tuple(dict.fromkeys(sentence for item in leading for sentence in item.advice)),
-        harms=tuple(use for use in ALL_USES if any(use in item.harms for item in leading)),
+        harms=harms_of(leading),
     )
 
 

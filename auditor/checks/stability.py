@@ -111,7 +111,7 @@ def _calendar(case: Case) -> tuple[dict[str, int], list[str]]:
     specimen = case.specimen
     assert specimen.time
     times, clock = specimen.time.values, specimen.clock
-    repeats = np.flatnonzero(clock.has_earlier(1) & (times == clock.earlier(times, 1)))
+    repeats = clock.repeats(times)
     gaps = np.flatnonzero(clock.after_gap)
     where = "" if specimen.sample.complete else " in the sample"
     remarks = []

@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 
 from auditor.checks import catalog
-from auditor.checks.grading import Alarm, all_but
+from auditor.checks.grading import Alarm, all_but, harms_of
 from auditor.diagnosis.case import Case
 from auditor.diagnosis.classical import Classical
-from auditor.results import ALL_USES, Check
+from auditor.results import Check
 
 _NEED_NO_RESIDUALS = ("leverage", "collinearity", "specification")
 _LEAST_DF = 4
@@ -80,9 +80,8 @@ def explain(checks: Mapping[str, Check], cause: str, symptoms: Iterable[str]) ->
     blamed, involved = checks[cause], [checks[name] for name in (cause, *demoted)]
     if demoted:
         ruled_out = {use for check in involved for use in check.ruled_out}
-        harms = tuple(use for use in ALL_USES if any(use in check.harms for check in involved))
         status = "fail" if ruled_out else blamed.status
-        blamed = replace(blamed, status=status, harms=harms, tolerable=all_but(ruled_out))
+        blamed = replace(blamed, status=status, harms=harms_of(involved), tolerable=all_but(ruled_out))
     return {**checks, **demoted, cause: blamed}
 
 

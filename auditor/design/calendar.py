@@ -15,6 +15,7 @@ import numpy as np
 
 from auditor.arrays import Floats, Ints
 from auditor.data.types.centuries import LAST_YEAR, full_year
+from auditor.data.types.dates import first_day, monday_of, weekday
 from auditor.stats.clock import NEW_SERIES
 from auditor.wording import counted
 
@@ -33,7 +34,6 @@ _LEAST_SERIAL = 10_000  # a spreadsheet numbers the days since 1927 from here
 _RARELY_OPEN = 0.05  # of the busiest weekday's count
 # The chance of so many absences on the same weekdays: below it, those weekdays are closed.
 _CLOSED_WEEKEND, _CLOSED_OTHER = 0.05, 1e-4
-_EPOCH_WEEKDAY = 3  # 1970 began on a Thursday
 
 Packing = Literal["2015.1", "2015.01", "20151", "201501", "20150131", "150131"]
 # What one year and one period add to such a number, and the counts of periods that a year may have.
@@ -191,7 +191,7 @@ def is_in_days(calendar: Calendar, dated: bool) -> bool:
 
 def _open_weekdays(days: Ints, dated: bool) -> str | None:
     """Bare numbers are looked at too, since a spreadsheet's dates come as such."""
-    counts = np.bincount((days + _EPOCH_WEEKDAY) % 7, minlength=7)
+    counts = np.bincount(weekday(days), minlength=7)
     is_open = counts > _RARELY_OPEN * counts.max()
     weeks = (days[-1] - days[0] + 1) / 7
     absence = 1 - (counts[is_open].sum() + 1) / (math.ceil(weeks) * is_open.sum() + 2)
@@ -240,11 +240,9 @@ def _unpacked(times: Floats, calendar: Calendar) -> Floats:
     if calendar.packing in _OF_DAYS:
         if calendar.packing == "150131":
             years = full_year(years * 1.0, LAST_YEAR).astype(np.int64)
-        months = ((years - 1970) * 12 + periods // 100 - 1).astype("M8[M]")
-        return np.asarray(months.astype("M8[D]").astype(float) + periods % 100 - 1)
-    if calendar.periods == _WEEKS:  # 4 January is always in week 1
-        fourth = (years - 1970).astype("M8[Y]").astype("M8[D]").astype(np.int64) + 3
-        return np.asarray((fourth + _EPOCH_WEEKDAY) // 7 + periods, float)
+        return np.asarray(first_day(years, periods // 100) + periods % 100 - 1)
+    if calendar.periods == _WEEKS:
+        return np.asarray(monday_of(years, periods) // 7)
     return np.asarray(years * calendar.periods + periods, float)
 
 

@@ -137,8 +137,7 @@ class Scope:
         if node.applies(*COMPARISONS):
             return self._compared(node.name, node.args[0], node.args[1], frame)
         if node.applies("in", "not in"):
-            subject, choices = node.args
-            items = choices.args if choices.kind in ("list", "brackets") else [choices]
+            subject, items = node.args[0], node.args[1].choices
             found = reduce(np.maximum, (self._compared("==", subject, i, frame=frame) for i in items), 0.0)
             return found if node.name == "in" else 1 - found
         if node.calls("is.na"):

@@ -10,6 +10,7 @@ import numpy as np
 from auditor.arrays import Floats
 from auditor.data.frame import Kind
 from auditor.data.table import Declared
+from auditor.data.types.dates import looks_like_a_date, moment, place_in_cycle
 from auditor.design.syntax import Node
 from auditor.errors import AuditError, suggestion
 
@@ -21,8 +22,6 @@ _GRADE = re.compile(r"[A-Ha-h][-+]?|.*\d.*")  # or a code or a band with a numbe
 def typed_number(text: str, kind: Kind, zone: str = "") -> float:
     """Text from a config as a value of a column of that kind, or NaN."""
     if kind == "date":
-        from auditor.data.types.dates import moment
-
         found = moment(text, zone)
         return np.nan if found is None else found
     try:
@@ -42,16 +41,12 @@ def in_order(levels: Iterable[Any], declared: Declared) -> list[Any]:
 
 def level_numbers(levels: Sequence[str], declared: Declared) -> Floats:
     """Each level's code, or the number or month that it spells; NaN if it has none."""
-    from auditor.data.types.dates import place_in_cycle
-
     numbers = np.array([declared.values.get(level, typed_number(level, "number")) for level in levels], float)
     return place_in_cycle(levels) if np.isnan(numbers).all() else numbers
 
 
 def ranks(levels: Sequence[str], node: Node, declared: Declared) -> Floats:
     """Numbers by which levels of `node` compare. The last of `levels` is what they are compared with."""
-    from auditor.data.types.dates import looks_like_a_date
-
     if declared.levels:
         places = {level: place for place, level in enumerate(declared.levels)}
         if unknown := [level for level in levels if level not in places]:

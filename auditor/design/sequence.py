@@ -131,7 +131,7 @@ def _shifted(frame: Frame, lead: Frame, shifts: Sequence[Node], scope: Scope, or
     if order:
         times = numbers(frame, order)
         timed = ~np.isnan(times)
-        repeated = np.flatnonzero(clock.has_earlier(1) & (times == np.roll(times, 1)))
+        repeated = clock.repeats(times)
         if len(repeated):
             at = repeated[0]
             raise AuditError(

@@ -76,9 +76,8 @@ def _named_levels(expressions: Iterable[Node]) -> Iterator[tuple[str, str]]:
     for node in (inner for expression in expressions for inner in walk(expression)):
         if node.applies("==", "!=", "in", "not in"):
             for side, other in (node.args, node.args[::-1]):
-                items = other.args if other.kind in ("list", "brackets") else [other]
                 if name := underlying_column(side):
-                    yield from ((name, item.name) for item in items if item.kind == "text")
+                    yield from ((name, item.name) for item in other.choices if item.kind == "text")
 
 
 def named_twins(loaded: Loaded, condition: Node) -> dict[str, Twins]:

@@ -32,6 +32,11 @@ class Node:
         return self.kind == "operator" and self.name in operators
 
     @property
+    def choices(self) -> tuple["Node", ...]:
+        """The values that it offers to `in`."""
+        return self.args if self.kind in ("list", "brackets") else (self,)
+
+    @property
     def label(self) -> str:
         """As a reader would name it: a bare column loses its backticks."""
         if self.kind == "column":

@@ -65,6 +65,10 @@ class Clock:
         found[..., ~self.has_earlier(lag)] = 0
         return found
 
+    def repeats(self, times: Floats) -> Ints:
+        """The places of the rows that have the time of the row before them in their series."""
+        return np.flatnonzero(self.has_earlier(1) & (times == self.earlier(times, 1)))
+
     @cached_property
     def unbroken_for(self) -> Ints:
         """How many neighbours in a row come just before each."""

@@ -13,6 +13,7 @@ from sklearn.preprocessing import StandardScaler
 
 import auditor
 from auditor import AuditError
+from tests.tables import trust
 
 FEATURES = ["x", "z"]
 
@@ -34,17 +35,13 @@ def audit(model, data=TRAINING, **keys):
     return auditor.audit(model=model, data=data, response="y", challengers=[], **keys)
 
 
-def answers(result):
-    return {trust.use: trust.answer for trust in result.trust}
-
-
 def assert_judged_in_sample(result, reason):
     assert result.model.frozen and reason in result.checks["performance"].summary
     assert {name for name, check in result.checks.items() if check.status == "skipped"} == {
         "performance",
         "drift",
     }
-    assert answers(result)["prediction"] == answers(result)["inference"] == "unknown"
+    assert trust(result)["prediction"] == trust(result)["inference"] == "unknown"
     assert not re.search("new rows?", str(result.to_dict()), re.IGNORECASE)
 
 
@@ -66,7 +63,7 @@ def scaled(model):
 def test_training_rows_are_judged_as_such(model, reason):
     result = audit(fitted(model))
     assert_judged_in_sample(result, reason)
-    assert (result.status, answers(result)["coefficients"]) == ("pass", "yes")
+    assert (result.status, trust(result)["coefficients"]) == ("pass", "yes")
     intercept, *slopes = (c.estimate for c in result.model.coefficients)
     assert intercept + TRAINING[FEATURES].to_numpy() @ slopes == approx(model.predict(TRAINING[FEATURES]))
 
@@ -100,11 +97,11 @@ def test_faults_of_the_training_data_are_found():
 
 
 @pytest.mark.parametrize(
-    ("alpha", "status", "trust"), [(1, "pass", "yes"), (200, "note", "with care"), (1e5, "fail", "no")]
+    ("alpha", "status", "answer"), [(1, "pass", "yes"), (200, "note", "with care"), (1e5, "fail", "no")]
 )
-def test_the_refit_does_not_vouch_for_coefficients_far_from_it(alpha, status, trust):
+def test_the_refit_does_not_vouch_for_coefficients_far_from_it(alpha, status, answer):
     result = audit(fitted(linear.Ridge(alpha)))
-    assert (result.checks["specification"].status, answers(result)["coefficients"]) == (status, trust)
+    assert (result.checks["specification"].status, trust(result)["coefficients"]) == (status, answer)
     assert result.checks["performance"].status == "skipped"
 
 
@@ -167,7 +164,7 @@ def test_sample_weights_that_are_not_given_do_not_make_rows_new(model, span):
 def test_rows_that_look_new_are_scored_but_trusted_only_on_the_users_word(model):
     guessed, told = audit(fitted(model), FRESH), audit(model, FRESH, new_rows=True)
     assert guessed.checks["performance"].status == "pass"
-    assert (answers(guessed)["prediction"], answers(told)["prediction"]) == ("with care", "yes")
+    assert (trust(guessed)["prediction"], trust(told)["prediction"]) == ("with care", "yes")
     assert_judged_in_sample(audit(model, FRESH, new_rows=False), "may have been fitted")
 
 

@@ -118,6 +118,16 @@ def first_day(year: Any, month: Any) -> Any:
     return ((year - 1970) * 12 + month - 1).astype(np.int64).astype("M8[M]").astype("M8[D]").astype(float)
 
 
+def weekday(days: Any) -> Any:
+    """Monday is 0. 1970 began on a Thursday."""
+    return (days + 3) % 7
+
+
+def monday_of(year: Any, week: Any) -> Any:
+    fourth = first_day(year, 1) + 3  # 4 January is always in week 1
+    return fourth - weekday(fourth) + 7 * (week - 1)
+
+
 def _values(fields: dict[str, Any], day_first: bool, last_year: int) -> Any:
     if "first" in fields:
         fields["day"], fields["month"] = (fields["first"], fields["middle"])[:: 1 if day_first else -1]
@@ -126,9 +136,7 @@ def _values(fields: dict[str, Any], day_first: bool, last_year: int) -> Any:
     year = fields["year"]
     year = np.where(year < 100, full_year(year, last_year), year)
     if "week" in fields:
-        fourth = first_day(year, 1) + 3  # 4 January is always in week 1, and 1970 began on a Thursday
-        monday = fourth - (fourth + 3) % 7 + 7 * (fields["week"] - 1)
-        return np.where(fields["week"] <= 53, monday, np.nan)
+        return np.where(fields["week"] <= 53, monday_of(year, fields["week"]), np.nan)
     month: Any = fields.get("month", fields.get("name", 1))
     for period, months in (("quarter", 3), ("semester", 6)):
         month = months * (fields[period] - 1) + 1 if period in fields else month
